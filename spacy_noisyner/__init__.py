@@ -1,0 +1,1 @@
+"""Train good spaCy entity recognisers from bad labels."""

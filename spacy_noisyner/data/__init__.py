@@ -1,0 +1,1 @@
+"""Labels, file formats and term lists. Nothing here uses torch."""

@@ -1,0 +1,1 @@
+"""Plain and SCDL training, inside spaCy's loop."""
