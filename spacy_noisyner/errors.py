@@ -3,3 +3,9 @@
 
 class NoisyNerError(ValueError):
     """A fault in the user's input or set-up. The message gives the cause and the remedy."""
+
+
+def require_share(setting: str, value: float) -> float:
+    if not 0 <= value <= 1:
+        raise NoisyNerError(f"The setting {setting} is {value}. Use a number from 0 to 1.")
+    return value

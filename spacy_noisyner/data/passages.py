@@ -1,0 +1,91 @@
+"""Cutting long documents into passages to train on, never inside an entity."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+
+from .labels import CANDIDATES_KEY
+from .tags import OUTSIDE, Allowed, Tags, TagSet, Words, visible_words
+
+SENTENCE_ENDS = tuple(".!?。！？\n")
+CLAUSE_ENDS = tuple(",;:，；：、")
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """Visible words and their labels, as the trainers take them."""
+
+    words: Words
+    allowed: Allowed
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @property
+    def certain_tags(self) -> Tags:
+        """Each word's tag where its label allows just one, and otherwise O."""
+        return np.where(self.allowed.sum(axis=1) == 1, self.allowed.argmax(axis=1), OUTSIDE)
+
+
+def to_passages(example: Example, tag_set: TagSet, max_length: int) -> Iterator[Passage]:
+    words = visible_words(example.predicted)
+    allowed = tag_set.allowed(example)
+    continues = ~(allowed[:, OUTSIDE] | allowed[:, 1::2].any(axis=1))
+    for start, end in _cut(words, continues.tolist(), max_length):
+        yield Passage(words[start:end], allowed[start:end])
+
+
+def split_doc(doc: Doc, max_length: int) -> Iterator[Doc]:
+    """The doc in pieces of up to `max_length` tokens, with its labels."""
+    if len(doc) <= max_length:
+        yield doc
+        return
+    candidates = [(s.start, s.end, s.label_) for s in doc.spans.get(CANDIDATES_KEY, ())]
+    continues = [token.ent_iob_ == "I" for token in doc]
+    for start, end, _ in candidates:
+        continues[start + 1 : end] = [True] * (end - start - 1)
+    columns = ["ENT_IOB", "ENT_TYPE"]
+    labels = doc.to_array(columns)
+    for start, end in _cut([token.text for token in doc], continues, max_length):
+        piece = unlabelled_copy(doc, start, end).from_array(columns, labels[start:end])
+        piece.spans[CANDIDATES_KEY] = [
+            Span(piece, first - start, last - start, label)
+            for first, last, label in candidates
+            if start <= first < end
+        ]
+        yield piece
+
+
+def unlabelled_copy(doc: Doc, start: int = 0, end: int | None = None) -> Doc:
+    tokens = doc[start : len(doc) if end is None else end]
+    return Doc(doc.vocab, [t.text for t in tokens], [bool(t.whitespace_) for t in tokens])
+
+
+def _cut(
+    words: Sequence[str], continues: Sequence[bool], max_length: int
+) -> Iterator[tuple[int, int]]:
+    start = 0
+    while len(words) - start > max_length:
+        places = range(start + max_length // 4 + 1, start + max_length + 1)
+        free = [i for i in places if not continues[i]]
+        if free:
+            end = max(free, key=lambda i: (_strength_of_break(words, i), i))
+        else:
+            end = next((i for i in range(places.stop, len(words)) if not continues[i]), len(words))
+        yield start, end
+        start = end
+    if start < len(words):
+        yield start, len(words)
+
+
+def _strength_of_break(words: Sequence[str], place: int) -> int:
+    before = words[place - 1]
+    # Text that is split by character has the point of 38.5 as a token.
+    if before in ".,:" and place > 1 and words[place - 2].isdigit() and words[place].isdigit():
+        return 0
+    if before.rstrip(" ").endswith(SENTENCE_ENDS):
+        return 3
+    return 2 if before.endswith(CLAUSE_ENDS) else 1

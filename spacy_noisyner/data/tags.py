@@ -1,0 +1,87 @@
+"""BIO tags as numbers, and the set of tags that each label allows."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from spacy.tokens import Doc, Token
+from spacy.training import Example
+
+from ..errors import NoisyNerError
+from .labels import CANDIDATES_KEY, is_blank
+
+OUTSIDE = 0
+Words = tuple[str, ...]
+Tags = NDArray[np.int64]
+# One row a word and one column a tag: true where the word's label allows the tag.
+Allowed = NDArray[np.bool_]
+
+
+def visible_tokens(doc: Doc) -> list[Token]:
+    """The tokens that a network sees. No entity starts or ends on any other."""
+    return [token for token in doc if not is_blank(token.text)]
+
+
+def visible_words(doc: Doc) -> Words:
+    return tuple(token.text for token in visible_tokens(doc))
+
+
+def labels_in(docs: Iterable[Doc]) -> set[str]:
+    return {span.label_ for doc in docs for span in (*doc.ents, *doc.spans.get(CANDIDATES_KEY, ()))}
+
+
+def is_inside(tags: Tags) -> NDArray[np.bool_]:
+    return (tags != OUTSIDE) & (tags % 2 == 0)
+
+
+def tag_runs(tags: Tags) -> list[tuple[int, int]]:
+    """The start and end of each entity in a sequence of tags."""
+    continues = [*is_inside(tags).tolist(), False]
+    runs = []
+    for start in np.flatnonzero(tags % 2 == 1).tolist():
+        end = start + 1
+        while continues[end]:
+            end += 1
+        runs.append((start, end))
+    return runs
+
+
+class TagSet:
+    """O is tag 0. Each label has an odd tag for B, and the next one for I."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self.labels = tuple(labels)
+        self.names = ("O", *(f"{prefix}-{label}" for label in labels for prefix in "BI"))
+        self._begin = {label: 2 * i + 1 for i, label in enumerate(labels)}
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def label_of(self, tag: int) -> str:
+        return self.labels[(tag - 1) // 2]
+
+    def allowed(self, example: Example) -> Allowed:
+        """What the example's labels allow for each visible token of `example.predicted`."""
+        doc = example.predicted
+        entities, biluo = example.get_aligned_ents_and_ner()
+        candidates = example.get_aligned_spans_y2x(
+            example.reference.spans.get(CANDIDATES_KEY, []), allow_overlap=True
+        )
+        visible = np.array([not is_blank(token.text) for token in doc], dtype=bool)
+        allowed = np.zeros((len(doc), len(self)), dtype=bool)
+        allowed[:, OUTSIDE] = [tag == "O" for tag in biluo]
+        for span in (*entities, *candidates):
+            begin = self._begin_tag(span.label_)
+            rows = span.start + np.flatnonzero(visible[span.start : span.end])
+            allowed[rows[:1], begin] = True
+            allowed[rows[1:], begin + 1] = True
+        allowed[~allowed.any(axis=1)] = True
+        return allowed[visible]
+
+    def _begin_tag(self, label: str) -> int:
+        if label not in self._begin:
+            raise NoisyNerError(
+                f"The label {label!r} is not one of the model's ({', '.join(self.labels)}). "
+                "Initialize a new model on examples that include it."
+            )
+        return self._begin[label]
