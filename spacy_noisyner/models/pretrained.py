@@ -1,0 +1,141 @@
+"""Loading and saving a Hugging Face transformer, and running it without padding."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
+from torch import Tensor, nn
+
+from ..errors import NoisyNerError
+
+FAMILIES = ("bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta")
+PACKED_ATTENTION = "noisyner_packed"
+
+# The names that stand for a language's default encoders.
+DEFAULT_ENCODERS = {
+    "auto": {
+        "en": "FacebookAI/roberta-base",
+        "zh": "google-bert/bert-base-chinese",
+        "xx": "FacebookAI/xlm-roberta-base",
+    },
+    "auto-small": {
+        "en": "distilbert/distilroberta-base",
+        "xx": "distilbert/distilbert-base-multilingual-cased",
+    },
+}
+
+
+def resolve_encoder_name(name: str, lang: str) -> str:
+    by_language = DEFAULT_ENCODERS.get(name)
+    return by_language.get(lang, by_language["xx"]) if by_language else name
+
+
+def load_pretrained(source: str | Path, max_layers: int | None) -> tuple[Any, Any]:
+    """The tokenizer and the transformer, in fp32, on thinc's current device."""
+    try:
+        with _quiet_transformers():
+            loaded = huggingface_from_pretrained(
+                source, {}, {}, model_cls=_TransformerLoader(max_layers)
+            )
+    except NoisyNerError:
+        raise
+    except (OSError, ValueError, SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise NoisyNerError(
+            f"Cannot load the encoder '{source}'. Give the name of a model on huggingface.co "
+            "(its first use needs a connection), or a folder that holds a saved model and its "
+            f"tokenizer. The cause: {cause}"
+        ) from error
+    # transformers makes an empty tokenizer for a folder that has none.
+    if len(loaded.tokenizer) <= len(loaded.tokenizer.all_special_ids):
+        raise NoisyNerError(f"The encoder '{source}' has no vocabulary. Save its tokenizer there.")
+    return loaded.tokenizer, loaded.transformer
+
+
+def save_pretrained(tokenizer: Any, transformer: Any, path: Path) -> None:
+    with _quiet_transformers():
+        tokenizer.save_pretrained(path)
+        transformer.save_pretrained(path)
+
+
+def layers_of(transformer: Any) -> nn.ModuleList:
+    is_distilbert = transformer.config.model_type == "distilbert"
+    return (transformer.transformer if is_distilbert else transformer.encoder).layer
+
+
+def first_position(transformer: Any) -> int:
+    """RoBERTa counts positions from after its padding index, and BERT from 0."""
+    return getattr(transformer.embeddings, "padding_idx", -1) + 1
+
+
+def packed_attention(
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: None,
+    *,
+    window_lengths: list[int],
+    dropout: float,
+    scaling: float,
+    **kwargs: Any,
+) -> tuple[Tensor, None]:
+    """Attention within each of the windows that lie end to end in one row."""
+    windows = zip(*(x.split(window_lengths, dim=2) for x in (query, key, value)), strict=True)
+    attend = nn.functional.scaled_dot_product_attention
+    outputs = [attend(*qkv, dropout_p=dropout, scale=scaling).transpose(1, 2) for qkv in windows]
+    return torch.cat(outputs, dim=1), None
+
+
+def register_packed_attention() -> None:
+    # Not done on import: transformers takes seconds to load its model code.
+    transformers.AttentionInterface.register(PACKED_ATTENTION, packed_attention)
+
+
+class _TransformerLoader:
+    """Stands in for `AutoModel`, to load only the layers kept and to check what arrives."""
+
+    def __init__(self, max_layers: int | None) -> None:
+        self.max_layers = max_layers
+
+    def from_pretrained(self, source: str, config: Any) -> Any:
+        if config.model_type not in FAMILIES:
+            raise NoisyNerError(
+                f"The encoder '{source}' is a {config.model_type} model. "
+                f"Choose one of these kinds: {', '.join(FAMILIES)}."
+            )
+        if self.max_layers is not None:
+            config.num_hidden_layers = min(config.num_hidden_layers, self.max_layers)
+        register_packed_attention()
+        transformer, report = transformers.AutoModel.from_pretrained(
+            source, config=config, dtype=torch.float32, output_loading_info=True
+        )
+        missing = sorted(key for key in report["missing_keys"] if not key.startswith("pooler."))
+        if missing:
+            raise NoisyNerError(
+                f"The encoder '{source}' lacks {len(missing)} of its weights, such as "
+                f"{missing[0]}. Download or save it again."
+            )
+        transformer.pooler = None
+        transformer.config._attn_implementation = PACKED_ATTENTION
+        return transformer
+
+
+@contextmanager
+def _quiet_transformers() -> Iterator[None]:
+    """Hide the table of unused weights, and the progress bars for reading and writing them."""
+    logging = transformers.utils.logging
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    # This hook leaves the progress bars of downloads alone.
+    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(hook)
+        logging.set_verbosity(verbosity)

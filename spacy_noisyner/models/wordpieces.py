@@ -1,0 +1,74 @@
+"""From words to windows of wordpieces."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from itertools import accumulate, chain
+from typing import Any
+
+from tokenizers import Tokenizer
+
+from ..data.tags import Words
+
+# A word is represented by its first piece, so the tail of a long URL would only cost time.
+MAX_PIECES_IN_WORD = 16
+MAX_REMEMBERED_WORDS = 200_000
+
+
+@dataclass(frozen=True)
+class Window:
+    """One input to the transformer, and the first piece of each word that it answers for."""
+
+    ids: tuple[int, ...]
+    word_starts: tuple[int, ...]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+class WindowSplitter:
+    """Gives each word to exactly one window, with context from its neighbours on both sides."""
+
+    def __init__(self, hf_tokenizer: Any, size: int) -> None:
+        # A copy, so that these settings are not saved with the tokenizer.
+        self._tokenizer = Tokenizer.from_str(hf_tokenizer.backend_tokenizer.to_str())
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._cls, self._sep = hf_tokenizer.cls_token_id, hf_tokenizer.sep_token_id
+        self._unknown = hf_tokenizer.unk_token_id
+        self._markers = set(hf_tokenizer.all_special_ids)
+        self._room = size - 2
+        self._context = size // 8
+        self._core = self._room - 2 * self._context
+        self._pieces: dict[str, list[int]] = {}
+
+    def __call__(self, words: Words) -> list[Window]:
+        pieces = [self._pieces.get(word) or self._tokenize(word) for word in words]
+        ids = list(chain.from_iterable(pieces))
+        starts = [0, *accumulate(map(len, pieces))]
+        windows = []
+        first = 0
+        while first < len(words):
+            left = max(0, starts[first] - self._context)
+            if len(ids) - left <= self._room:
+                last = len(words)
+            else:
+                last = bisect_right(starts, left + self._room - self._context) - 1
+            windows.append(
+                Window(
+                    ids=(self._cls, *ids[left : left + self._room], self._sep),
+                    word_starts=tuple(start - left + 1 for start in starts[first:last]),
+                )
+            )
+            first = last
+        return windows
+
+    def _tokenize(self, word: str) -> list[int]:
+        if len(self._pieces) >= MAX_REMEMBERED_WORDS:
+            self._pieces.clear()
+        # A literal [SEP] or </s> is text. The flag is set here because pickling drops it.
+        self._tokenizer.encode_special_tokens = True
+        # Byte-level tokenizers know the start of a word by the space before it.
+        ids = self._tokenizer.encode(" " + word, add_special_tokens=False).ids
+        ids = [self._unknown if piece in self._markers else piece for piece in ids]
+        self._pieces[word] = ids[: min(MAX_PIECES_IN_WORD, self._core)] or [self._unknown]
+        return self._pieces[word]

@@ -1,0 +1,65 @@
+import os
+
+# Tests use encoders that they build, and must never wait for a network.
+os.environ["HF_HUB_OFFLINE"] = "1"
+# Tiny networks gain nothing from threads.
+os.environ["OMP_NUM_THREADS"] = "1"
+
+import pytest
+import spacy
+from spacy.tokens import DocBin
+
+from tests import toy
+
+
+@pytest.fixture(scope="session")
+def bert(tmp_path_factory):
+    return toy.save_encoder(tmp_path_factory.mktemp("bert"), "bert")
+
+
+@pytest.fixture(scope="session")
+def roberta(tmp_path_factory):
+    return toy.save_encoder(tmp_path_factory.mktemp("roberta"), "roberta")
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """A folder with train.spacy, which misses a third of its names, and a clean dev.spacy."""
+    folder = tmp_path_factory.mktemp("corpus")
+    DocBin(docs=toy.toy_docs(96, seed=1, missed=0.3)).to_disk(folder / "train.spacy")
+    DocBin(docs=toy.toy_docs(24, seed=2)).to_disk(folder / "dev.spacy")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def trained(bert):
+    """A pipeline that has learned the toy names through `nlp.update`. Do not change it."""
+    nlp = toy.pipeline(bert, window=32)
+    optimizer = nlp.create_optimizer()
+    optimizer.learn_rate = 0.005
+    for batch in spacy.util.minibatch(toy.toy_examples(nlp, 800, seed=0), 8):
+        nlp.update(batch, sgd=optimizer, drop=0.1)
+    return nlp
+
+
+@pytest.fixture(scope="session")
+def make_job(corpus, bert, roberta):
+    """A job of 24 steps, 6 to an epoch, on two networks with different tokenizers."""
+    from spacy_noisyner.workflows.train import TrainingJob
+
+    def make(output, overrides=None, **settings):
+        quick = {
+            "paths.train": str(corpus / "train.spacy"),
+            "paths.dev": str(corpus / "dev.spacy"),
+            "training.max_epochs": 4,
+            "training.eval_frequency": 6,
+            "training.optimizer.learn_rate": 0.005,
+            "components.noisy_ner.model.encoder.trainable_layers": 1,
+        }
+        if settings.get("recipe") != "plain":
+            settings = {"peer_encoder": roberta} | settings
+        return TrainingJob(
+            output, overrides=quick | (overrides or {}), **{"encoder": bert} | settings
+        )
+
+    return make

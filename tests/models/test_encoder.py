@@ -1,0 +1,117 @@
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file, save_file
+
+from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.models.architectures import build_transformer_encoder
+from spacy_noisyner.models.pretrained import FAMILIES, resolve_encoder_name
+from spacy_noisyner.models.wordpieces import WindowSplitter
+from tests import toy
+
+TEXTS = [("Ann", "saw", "Zorvex", "."), ("we", "met", "Bob", "Lee", "in", "Rome"), ("ok",)]
+
+
+def load(name, **settings):
+    encoder = build_transformer_encoder(str(name), **settings)
+    encoder.initialize("en")
+    encoder.set_mode(None)
+    return encoder
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_packed_output_equals_the_stock_model_on_each_text_alone(family, tmp_path):
+    name = toy.save_encoder(tmp_path, family)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, add_prefix_space=True)
+    stock = transformers.AutoModel.from_pretrained(name)
+    expected = []
+    for words in TEXTS:
+        inputs = tokenizer(list(words), is_split_into_words=True, return_tensors="pt")
+        starts = [inputs.word_ids().index(i) for i in range(len(words))]
+        expected.append(
+            stock(inputs["input_ids"], output_hidden_states=True).hidden_states[2][0, starts]
+        )
+
+    packed = load(name, layers=2, trainable_layers=1)(TEXTS)
+
+    torch.testing.assert_close(packed, torch.cat(expected))
+
+
+def test_frozen_layers_run_once_and_get_no_gradient(bert):
+    encoder = load(bert, trainable_layers=1)
+    exact = encoder(TEXTS)
+    calls = []
+    encoder.layers[0].register_forward_hook(lambda *_: calls.append(1))
+
+    assert list(encoder.remember(TEXTS)) == [1.0]
+    remembered = encoder(TEXTS[::-1])
+    encoder(TEXTS).square().sum().backward()
+
+    assert len(calls) == 1
+    torch.testing.assert_close(remembered[-4:], exact[:4], atol=5e-3, rtol=0)
+    learning = {name.split(".")[3] for name, w in encoder.named_parameters() if w.grad is not None}
+    assert learning == {"2"}
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert"])
+def test_dropout_reaches_only_the_layers_that_train(family, tmp_path):
+    encoder = load(toy.save_encoder(tmp_path, family), trainable_layers=1, attention_dropout=0.2)
+    encoder.set_mode(0.3)
+    active = {n: m.p for n, m in encoder.named_modules() if hasattr(m, "p") and m.training}
+    assert all(".layer.2." in name for name in active)
+    assert list(active.values()) == [0.2] + [0.3] * (len(active) - 1)
+
+
+@pytest.mark.parametrize("size", [8, 20, 64])
+def test_each_word_starts_in_exactly_one_window(size):
+    tokenizer = toy.wordpiece_tokenizer()
+    words = ("Ann", "x" * 40, "ok", "Zorvex", "in") * 30
+    windows = WindowSplitter(tokenizer, size)(words)
+    firsts = [window.ids[start] for window in windows for start in window.word_starts]
+    assert tokenizer.convert_ids_to_tokens(firsts) == ["Ann", "x", "ok", "Z", "in"] * 30
+    assert max(map(len, windows)) == size
+
+
+@pytest.mark.parametrize("make_tokenizer", [toy.wordpiece_tokenizer, toy.byte_tokenizer])
+def test_special_tokens_in_the_text_stay_text(make_tokenizer):
+    tokenizer = make_tokenizer()
+    (window,) = WindowSplitter(tokenizer, 64)(("[SEP]", "</s>", "<mask>"))
+    assert set(window.ids[1:-1]).isdisjoint(tokenizer.all_special_ids)
+
+
+def test_half_precision_weights_load_in_fp32(bert, tmp_path):
+    shutil.copytree(bert, tmp_path, dirs_exist_ok=True)
+    transformers.AutoModel.from_pretrained(bert).half().save_pretrained(tmp_path)
+    assert load(tmp_path)(TEXTS).dtype == torch.float32
+
+
+def test_default_encoders_follow_the_language():
+    names = [resolve_encoder_name("auto", lang).split("/")[1] for lang in ("en", "zh", "de")]
+    assert names == ["roberta-base", "bert-base-chinese", "xlm-roberta-base"]
+    assert "multilingual" in resolve_encoder_name("auto-small", "de")
+
+
+def drop_weights(folder):
+    weights = load_file(folder / "model.safetensors")
+    kept = {key: value.clone() for key, value in weights.items() if ".1." not in key}
+    save_file(kept, folder / "model.safetensors")
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (shutil.rmtree, "Cannot load the encoder"),
+        (lambda folder: (folder / "model.safetensors").write_text("?"), "Cannot load the encoder"),
+        (lambda folder: [f.unlink() for f in folder.glob("tokenizer*")], "has no vocabulary"),
+        (lambda folder: transformers.GPT2Config().save_pretrained(folder), "is a gpt2 model"),
+        (drop_weights, "lacks 16 of its weights"),
+    ],
+)
+def test_an_unusable_encoder_gives_one_message(damage, message, bert, tmp_path):
+    folder = Path(shutil.copytree(bert, tmp_path / "encoder"))
+    damage(folder)
+    with pytest.raises(NoisyNerError, match=message):
+        load(folder)

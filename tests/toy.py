@@ -1,0 +1,86 @@
+"""Tiny encoders and a toy corpus, small enough to train on in seconds."""
+
+import random
+import string
+
+import spacy
+import torch
+import transformers
+from spacy.tokens import Doc, DocBin
+from spacy.training import Example
+from spacy.vocab import Vocab
+from tokenizers.pre_tokenizers import ByteLevel
+
+NAMES = {"PER": ["Ann", "Bob Lee", "Cy", "Dee Lee"], "LOC": ["Rome", "New York", "Oslo"]}
+FILLERS = ["we", "saw", "met", "near", "today", "ok", "in", "and", "[", "SEP", "]"]
+
+
+def toy_docs(n, seed, missed=0.0):
+    """Sentences in which a share of the names has lost its label."""
+    rng = random.Random(seed)
+    vocab = Vocab()
+    docs = []
+    for _ in range(n):
+        words, tags = [], []
+        for label in rng.choices(list(NAMES), k=2):
+            fillers = rng.choices(FILLERS, k=rng.randint(1, 4))
+            name = rng.choice(NAMES[label]).split()
+            name_tags = [f"B-{label}"] + [f"I-{label}"] * (len(name) - 1)
+            words += fillers + name
+            tags += ["O"] * len(fillers) + (
+                ["O"] * len(name) if rng.random() < missed else name_tags
+            )
+        docs.append(Doc(vocab, words=[*words, "."], ents=[*tags, "O"]))
+    return docs
+
+
+def toy_examples(nlp, n, seed):
+    docs = DocBin(docs=toy_docs(n, seed)).get_docs(nlp.vocab)
+    return [Example(nlp.make_doc(doc.text), doc) for doc in docs]
+
+
+def wordpiece_tokenizer():
+    words = FILLERS + [word for names in NAMES.values() for name in names for word in name.split()]
+    chars = string.ascii_letters + string.digits + string.punctuation + "头痛体温"
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *chars, *(f"##{c}" for c in chars)]
+    vocab = {piece: i for i, piece in enumerate(dict.fromkeys(pieces + words))}
+    return transformers.BertTokenizer(vocab=vocab, do_lower_case=False)
+
+
+def byte_tokenizer():
+    merges = [("Ġ", letter) for letter in string.ascii_letters]
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(ByteLevel.alphabet())]
+    vocab = {piece: i for i, piece in enumerate(pieces + [a + b for a, b in merges])}
+    return transformers.RobertaTokenizer(vocab=vocab, merges=merges)
+
+
+def save_encoder(path, family, seed=0):
+    is_roberta = family in ("roberta", "xlm-roberta", "camembert")
+    tokenizer = byte_tokenizer() if is_roberta else wordpiece_tokenizer()
+    config = transformers.AutoConfig.for_model(
+        family,
+        vocab_size=len(tokenizer),
+        hidden_size=32,
+        num_hidden_layers=3,
+        num_attention_heads=2,
+        max_position_embeddings=66,
+        pad_token_id=tokenizer.pad_token_id,
+        **{"hidden_dim" if family == "distilbert" else "intermediate_size": 64},
+    )
+    torch.manual_seed(seed)
+    model = transformers.AutoModel.from_config(config)
+    # Faint positions let what is learned on short sentences carry over to long texts.
+    model.embeddings.position_embeddings.weight.data *= 0.1
+    model.save_pretrained(path)
+    tokenizer.save_pretrained(path)
+    return str(path)
+
+
+def pipeline(encoder, lang="en", **settings):
+    """An initialized, untrained pipeline."""
+    spacy.util.fix_random_seed(0)
+    nlp = spacy.blank(lang)
+    config = {"model": {"encoder": {"name": encoder, "trainable_layers": 1, **settings}}}
+    nlp.add_pipe("noisy_ner", config=config)
+    nlp.initialize(lambda: toy_examples(nlp, 5, seed=0))
+    return nlp
