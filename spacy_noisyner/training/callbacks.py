@@ -1,0 +1,121 @@
+"""The `[training.before_update]` callbacks. Their settings are in docs/configuration.md.
+
+spaCy builds a callback more than once, so nothing is loaded until it is first called.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from spacy.language import Language
+from spacy.util import registry
+
+from ..errors import NoisyNerError
+from ..models.tagger import Tagger
+from .doubt import Doubt
+from .inputs import find_component, read_inputs
+from .phase import LabelPhase, Phase, Ramp
+from .run import Run, RunInputs
+from .scdl import DenoisingPhase, DenoisingSettings
+from .selection import Selection
+from .student import Student
+
+PlanPhases = Callable[[Sequence[Student], RunInputs], list[Phase]]
+
+
+class RunCallback:
+    """Makes a `Run` the component's trainer, the first time that it is called."""
+
+    def __init__(
+        self,
+        plan_phases: PlanPhases,
+        peer: Tagger | None,
+        doubts: Sequence[Doubt | None],
+        stop_word_rule: bool,
+    ) -> None:
+        self._plan_phases = plan_phases
+        self._peer = peer
+        self._doubts = doubts
+        self._stop_word_rule = stop_word_rule
+        self._run: Run | None = None
+
+    def __call__(self, nlp: Language, args: dict[str, Any]) -> None:
+        self.attach(nlp)
+
+    def attach(self, nlp: Language) -> Run:
+        if self._run is None:
+            self._run = find_component(nlp).trainer = self._build_run(nlp)
+        return self._run
+
+    def _build_run(self, nlp: Language) -> Run:
+        component = find_component(nlp)
+        tag_set = component.model.tag_set
+        inputs, evaluate = read_inputs(nlp, tag_set, stop_word_rule=self._stop_word_rule)
+        config = nlp.config.interpolate()
+        students = [Student(component.model)]
+        model_configs = [config["components"][component.name]["model"]]
+        if self._peer is not None:
+            torch.manual_seed(inputs.seed + 1)
+            self._peer.initialize(tag_set.labels, nlp.vocab.lang)
+            students.append(Student(self._peer))
+            model_configs.append(config["training"]["before_update"]["peer"])
+        for doubt in filter(None, self._doubts):
+            doubt.fit(inputs.corpus, nlp.vocab)
+        selection = Selection(nlp, component, model_configs, evaluate)
+        return Run(self._plan_phases(students, inputs), selection, inputs)
+
+
+@registry.callbacks("spacy-noisyner.Plain.v1")
+def create_plain_callback(
+    doubt: Doubt | None = None, stop_word_rule: bool = False, ramp_steps: int | None = None
+) -> RunCallback:
+    def plan_phases(students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
+        steps = range(inputs.n_steps)
+        return [LabelPhase("plain training", students, steps, Ramp(steps, ramp_steps), [doubt])]
+
+    return RunCallback(plan_phases, None, [doubt], stop_word_rule)
+
+
+@registry.callbacks("spacy-noisyner.SCDL.v1")
+def create_scdl_callback(
+    peer: Tagger,
+    warmup_epochs: int = 2,
+    doubt: Doubt | None = None,
+    peer_doubt: Doubt | None = None,
+    stop_word_rule: bool = False,
+    ramp_steps: int | None = None,
+    restart_rate: float | None = None,
+    ema: float = 0.995,
+    threshold: float = 0.9,
+    class_balance: float | None = None,
+    swap_every: int | None = None,
+    consistency: bool = True,
+    confidence: bool = True,
+    co_training: bool = True,
+    teachers: bool = True,
+    soft_labels: bool = True,
+) -> RunCallback:
+    doubts = [doubt, peer_doubt] if co_training else [doubt]
+    settings = DenoisingSettings(
+        ema, threshold, class_balance, swap_every, consistency, confidence, teachers, soft_labels
+    )
+
+    def plan_phases(students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
+        warmup = range(warmup_epochs * inputs.steps_in_epoch)
+        denoising = range(warmup.stop, inputs.n_steps)
+        if not (warmup and denoising):
+            raise NoisyNerError(
+                f"warmup_epochs = {warmup_epochs} gives {len(warmup):,} of the run's "
+                f"{inputs.n_steps:,} steps to the warm-up, and SCDL needs both phases. Set it to "
+                "1 or more, and training.max_epochs above it."
+            )
+        if restart_rate is None:
+            rates = [Ramp(range(inputs.n_steps), ramp_steps)] * 2
+        else:
+            rates = [Ramp(warmup, ramp_steps), Ramp(denoising, ramp_steps, restart_rate)]
+        return [
+            LabelPhase("warm-up", students, warmup, rates[0], doubts),
+            DenoisingPhase(students, denoising, rates[1], inputs.corpus, settings),
+        ]
+
+    return RunCallback(plan_phases, peer if co_training else None, doubts, stop_word_rule)

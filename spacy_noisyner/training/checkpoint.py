@@ -1,0 +1,86 @@
+"""A run's whole state in one safetensors file, replaced atomically."""
+
+import json
+import os
+import shutil
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from ..errors import NoisyNerError
+from .run import Run
+
+FORMAT_VERSION = 1
+REMEDY = "Choose another output folder, or pass --restart to discard the unfinished run."
+
+
+def save_checkpoint(path: Path, run: Run, fingerprint: dict[str, str]) -> None:
+    tensors, values = run.state()
+    header = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint, "values": values}
+    # A folder of its own, because a kill can leave safetensors' temporary files behind too.
+    scratch = path.with_suffix(".partial")
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir()
+    try:
+        save_file(tensors, scratch / path.name, metadata={"header": json.dumps(header)})
+        with (scratch / path.name).open("rb+") as file:
+            os.fsync(file.fileno())
+        (scratch / path.name).replace(path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def require_same_run(path: Path, fingerprint: dict[str, str]) -> None:
+    saved = _read_header(path)["fingerprint"]
+    if changed := [part for part, digest in fingerprint.items() if saved.get(part) != digest]:
+        raise NoisyNerError(
+            f"{path} is from an unfinished run, and the {' and the '.join(changed)} changed since. "
+            f"To resume it, run its command again as it was. {REMEDY}"
+        )
+
+
+def load_checkpoint(path: Path, run: Run) -> None:
+    run.load_state(load_file(path), _read_header(path)["values"])
+
+
+def checksum_of_encoders(run: Run) -> str:
+    """Of the weights before training: a checkpoint relies on the frozen ones."""
+    checksum = 0
+    for student in run.students:
+        for weight in student.tagger.encoder.parameters():
+            checksum = zlib.crc32(weight.detach().cpu().contiguous().numpy().data, checksum)
+    return f"{checksum:08x}"
+
+
+def bytes_needed(run: Run) -> int:
+    """The most disk that a run uses: a checkpoint, and the next one or the results."""
+    taggers = [student.tagger for student in run.students]
+    trainable = [_size(tagger.trainable_weights().values()) for tagger in taggers]
+    # Each network, Adam's two moments for each student, and the best so far.
+    checkpoint = (run.phases[-1].networks_in_pair + 2) * sum(trainable) + max(trainable)
+    probabilities = 2 * len(taggers) * sum(p.allowed.size for p in run.inputs.corpus)
+    results = max(_size(tagger.parameters()) for tagger in taggers) + probabilities
+    return checkpoint + max(checkpoint, results)
+
+
+def _size(tensors: Iterable[Tensor]) -> int:
+    return sum(tensor.nbytes for tensor in tensors)
+
+
+def _read_header(path: Path) -> dict[str, Any]:
+    try:
+        with safe_open(path, framework="pt") as file:
+            header = json.loads(file.metadata()["header"])
+    except SafetensorError as error:
+        raise NoisyNerError(f"The checkpoint {path} is damaged ({error}). {REMEDY}") from error
+    if header["format_version"] != FORMAT_VERSION:
+        raise NoisyNerError(
+            f"The checkpoint {path} has format version {header['format_version']}, and this "
+            f"release reads version {FORMAT_VERSION}. Upgrade spacy-noisyner."
+        )
+    return header

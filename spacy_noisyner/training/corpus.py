@@ -1,0 +1,46 @@
+"""The registered corpus reader."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.training import Example
+from spacy.util import registry
+
+from ..data.account import Account
+from ..data.passages import split_doc, unlabelled_copy
+from ..data.reading import ReadOptions, read_docs
+from ..errors import NoisyNerError
+
+
+class Corpus:
+    """Examples from a file in any supported format, on the file's own tokens."""
+
+    def __init__(self, path: Path | None, max_length: int, options: ReadOptions) -> None:
+        self.path = path
+        self.max_length = max_length
+        self.options = options
+        self.account = Account()
+
+    def __call__(self, nlp: Language) -> Iterator[Example]:
+        self.account = Account()
+        if self.path is None:
+            return
+        for doc in read_docs(self.path, nlp, self.options, self.account):
+            for piece in split_doc(doc, self.max_length or len(doc)):
+                if len(piece):
+                    yield Example(unlabelled_copy(piece), piece)
+
+
+@registry.readers("spacy-noisyner.Corpus.v1")
+def create_corpus(
+    path: str | Path | None, max_length: int = 0, options: dict[str, Any] | None = None
+) -> Callable[[Language], Iterator[Example]]:
+    known = [field.name for field in fields(ReadOptions)]
+    for name in (options or {}).keys() - set(known):
+        raise NoisyNerError(f"A corpus has no option {name!r}. Choose from {', '.join(known)}.")
+    if max_length < 0:
+        raise NoisyNerError(f"A corpus has max_length = {max_length}. Use 0 for no limit.")
+    return Corpus(Path(path) if path else None, max_length, ReadOptions(**options or {}))

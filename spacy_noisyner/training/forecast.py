@@ -1,0 +1,65 @@
+"""How long a run will take, from a timed pass over a sample of its corpus."""
+
+import time
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+
+from ..data.passages import Passage
+from ..data.tags import Words
+from ..models.encoder import group_by_size
+from ..models.tagger import Tagger
+from .phase import Phase
+
+SAMPLE_WORDS = 400
+# A step also pays for dropout, the optimizer and the teachers' averages.
+STEP_OVERHEAD = 1.3
+
+
+class Forecast:
+    def __init__(
+        self,
+        phases: Sequence[Phase],
+        corpus: Sequence[Passage],
+        dev_texts: Sequence[Words],
+        steps_in_epoch: int,
+        evaluates_at: Callable[[int], bool],
+    ) -> None:
+        spread = [passage.words for passage in corpus[:: max(1, len(corpus) // 20)]]
+        sample = next(group_by_size(spread, SAMPLE_WORDS))
+        timings = [_seconds_for_word(student.tagger, sample) for student in phases[0].students]
+        frozen, trainable = map(sum, zip(*timings, strict=True))
+        train_words, dev_words = sum(map(len, corpus)), sum(map(len, dev_texts))
+        train_pass, dev_pass = trainable * train_words, trainable * dev_words
+        costs = [
+            STEP_OVERHEAD * phase.passes_in_step * train_pass / steps_in_epoch
+            + phase.relabels_at(step + 1) * train_pass
+            + evaluates_at(step + 1) * phase.networks_in_pair * dev_pass
+            for phase in phases
+            for step in phase.steps
+        ]
+        self._frozen_seconds = frozen * (train_words + dev_words)
+        self._seconds_until = [0.0, *accumulate(costs)]
+        self.start_clock(0)
+
+    def total_seconds(self, step: int) -> float:
+        return self._frozen_seconds + self._seconds_until[-1] - self._seconds_until[step]
+
+    def start_clock(self, step: int) -> None:
+        self._first_step, self._started = step, time.monotonic()
+
+    def seconds_left(self, step: int) -> float:
+        """The forecast for the steps to come, corrected by how the steps so far have gone."""
+        expected = self._seconds_until[step] - self._seconds_until[self._first_step]
+        pace = (time.monotonic() - self._started) / expected if expected else 1.0
+        return pace * (self._seconds_until[-1] - self._seconds_until[step])
+
+
+def _seconds_for_word(tagger: Tagger, sample: Sequence[Words]) -> tuple[float, float]:
+    """The time that one word takes through the frozen layers, and through the rest."""
+    # The first pass also reads the weights from disk.
+    tagger.predict(sample)
+    started = time.perf_counter()
+    tagger.predict(sample)
+    seconds = (time.perf_counter() - started) / sum(map(len, sample))
+    frozen_share = tagger.encoder.n_frozen / len(tagger.encoder.layers)
+    return seconds * frozen_share, seconds * (1 - frozen_share)

@@ -1,0 +1,94 @@
+"""Reading from a pipeline and its config what a run needs, which a callback is not told."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spacy.language import Language
+from spacy.training import Example
+from spacy.training.loop import create_evaluation_callback
+from spacy.util import registry, resolve_dot_names
+from thinc.api import Config
+
+from ..data.passages import Passage
+from ..data.tags import TagSet, visible_words
+from ..errors import NoisyNerError
+from .log import logger
+from .run import RunInputs
+from .selection import Evaluate
+from .stop_words import count_stop_word_entities, drop_stop_word_entities
+from .trainer import Trainable, passages_of
+
+
+def find_component(nlp: Language) -> Trainable:
+    frozen = nlp.config["training"]["frozen_components"]
+    found = [p for name, p in nlp.pipeline if isinstance(p, Trainable) and name not in frozen]
+    if len(found) != 1:
+        raise NoisyNerError(
+            f"This recipe trains one noisy_ner component, and the pipeline {nlp.pipe_names} has "
+            f"{len(found)} that are not frozen. Change nlp.pipeline or training.frozen_components."
+        )
+    return found[0]
+
+
+def resolve_corpora(config: Config) -> tuple[Any, ...]:
+    """The train and dev readers of an interpolated config."""
+    training = config["training"]
+    return resolve_dot_names(config, [training["train_corpus"], training["dev_corpus"]])
+
+
+def count_steps_in_epoch(config: Config, examples: Sequence[Example]) -> int:
+    batcher = registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
+    return sum(1 for _ in batcher(examples))
+
+
+def read_inputs(
+    nlp: Language, tag_set: TagSet, *, stop_word_rule: bool
+) -> tuple[RunInputs, Evaluate | None]:
+    config = nlp.config.interpolate()
+    training = config["training"]
+    train, dev = (list(corpus(nlp)) for corpus in resolve_corpora(config))
+
+    def to_passages(examples: Sequence[Example]) -> list[Passage]:
+        passages = passages_of(examples, tag_set)
+        if stop_word_rule:
+            return [drop_stop_word_entities(passage, nlp.vocab) for passage in passages]
+        return passages
+
+    if stop_word_rule:
+        _report_stop_word_entities(passages_of(train, tag_set), nlp)
+    steps_in_epoch = count_steps_in_epoch(config, train)
+    inputs = RunInputs(
+        corpus=to_passages(train),
+        dev_texts=[visible_words(example.predicted) for example in dev],
+        to_passages=to_passages,
+        steps_in_epoch=steps_in_epoch,
+        n_steps=count_steps(training, steps_in_epoch),
+        eval_frequency=training["eval_frequency"],
+        patience=training["patience"],
+        seed=training["seed"] or 0,
+    )
+    evaluate = create_evaluation_callback(nlp, lambda _: dev, training["score_weights"])
+    return inputs, evaluate if dev else None
+
+
+def count_steps(training: dict[str, Any], steps_in_epoch: int) -> int:
+    if training["eval_frequency"] < 1:
+        raise NoisyNerError(
+            f"training.eval_frequency is {training['eval_frequency']}. Use 1 or more."
+        )
+    limits = [n for n in (training["max_epochs"] * steps_in_epoch, training["max_steps"]) if n > 0]
+    if not limits:
+        raise NoisyNerError(
+            "The learning rate's schedule needs the run's length. "
+            "Set training.max_epochs or training.max_steps above 0."
+        )
+    return min(limits)
+
+
+def _report_stop_word_entities(corpus: Sequence[Passage], nlp: Language) -> None:
+    if counts := count_stop_word_entities(corpus, nlp.vocab):
+        listed = ", ".join(f"{text} ({count})" for text, count in counts.most_common())
+        logger.warning(
+            f"Training treats as O {counts.total():,} entities that are only stop words: {listed}. "
+            "To keep them, set training.before_update.stop_word_rule to false."
+        )

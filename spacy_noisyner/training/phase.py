@@ -1,0 +1,112 @@
+"""A stretch of training with one objective. A run is a list of these."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from torch import Tensor
+
+from ..data.passages import Passage
+from ..models.tagger import Tagger
+from .doubt import Doubt
+from .student import Student
+
+State = dict[str, Tensor]
+
+
+def nest(prefix: str, state: State) -> State:
+    return {f"{prefix}/{key}": value for key, value in state.items()}
+
+
+def unnest(prefix: str, state: State) -> State:
+    return {k.removeprefix(f"{prefix}/"): v for k, v in state.items() if k.startswith(f"{prefix}/")}
+
+
+@dataclass(frozen=True)
+class Network:
+    """A candidate for shipping. Pair 1 began as the component's model, and pair 2 as the peer."""
+
+    role: str
+    pair: int
+    tagger: Tagger
+
+    @property
+    def name(self) -> str:
+        return f"{self.role} {self.pair}"
+
+
+@dataclass(frozen=True)
+class Ramp:
+    """A learning rate's scale: up in a line to `peak`, then down in a line to 0."""
+
+    steps: range
+    ramp_steps: int | None
+    peak: float = 1.0
+
+    def __call__(self, step: int) -> float:
+        rise = len(self.steps) // 10 if self.ramp_steps is None else self.ramp_steps
+        done = step - self.steps.start
+        if done < rise:
+            return self.peak * (done + 1) / rise
+        return self.peak * (len(self.steps) - done) / (len(self.steps) - rise)
+
+
+class Phase(ABC):
+    name: str
+    # What a step costs, in forward passes of each student: a backward pass counts two.
+    passes_in_step = 3
+    networks_in_pair = 1
+
+    def __init__(self, students: Sequence[Student], steps: range, rate: Ramp) -> None:
+        self.students = students
+        self.steps = steps
+        self.rate = rate
+
+    @abstractmethod
+    def learn(self, passages: Sequence[Passage], dropout: float) -> Counter[str]:
+        """Gather the students' gradients. Returns sums for the log, "loss" among them."""
+
+    def networks(self) -> list[Network]:
+        """The first is the one to ship when there is no dev set to choose by."""
+        return [Network("student", i, s.tagger) for i, s in enumerate(self.students, 1)]
+
+    def begin(self) -> None:  # noqa: B027
+        """Called before the phase's first step, and before `load_state`."""
+
+    def after_step(self, steps_done: int) -> dict[str, Any] | None:
+        """Called when the students have moved. May return a record for the metrics."""
+        return None
+
+    def relabels_at(self, steps_done: int) -> bool:
+        return False
+
+    def state(self) -> State:
+        return {}
+
+    def load_state(self, state: State) -> None:  # noqa: B027
+        pass
+
+
+class LabelPhase(Phase):
+    """Each student learns the labels: all of plain training, and line 1 of SCDL's Algorithm 1."""
+
+    def __init__(
+        self,
+        name: str,
+        students: Sequence[Student],
+        steps: range,
+        rate: Ramp,
+        doubts: Sequence[Doubt | None],
+    ) -> None:
+        super().__init__(students, steps, rate)
+        self.name = name
+        self._doubts = doubts
+
+    def learn(self, passages: Sequence[Passage], dropout: float) -> Counter[str]:
+        sums: Counter[str] = Counter()
+        for student, doubt in zip(self.students, self._doubts, strict=True):
+            labelled = [doubt(passage) for passage in passages] if doubt else passages
+            sums.update({"loss": student.learn_labels(labelled, dropout)})
+        return sums

@@ -1,0 +1,182 @@
+"""A scheduled trainer: it steps through the phases, evaluates, logs, and can save its state."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from spacy.training import Example
+from thinc.api import Optimizer
+
+from ..data.passages import Passage
+from ..data.tags import Words
+from ..models.encoder import group_by_size
+from .forecast import Forecast
+from .log import Timer, format_duration, logger
+from .phase import Phase, State, nest, unnest
+from .prediction import run_frozen_layers
+from .selection import Selection
+from .trainer import WORDS_AT_ONCE
+
+
+@dataclass(frozen=True)
+class RunInputs:
+    """What a run takes from the config and the corpora."""
+
+    corpus: Sequence[Passage]
+    dev_texts: Sequence[Words]
+    to_passages: Callable[[Sequence[Example]], list[Passage]]
+    steps_in_epoch: int
+    n_steps: int
+    eval_frequency: int
+    patience: int
+    seed: int
+
+
+class Run:
+    def __init__(self, phases: Sequence[Phase], selection: Selection, inputs: RunInputs) -> None:
+        self.phases = phases
+        self.students = phases[0].students
+        self.selection = selection
+        self.inputs = inputs
+        self.step = 0
+        self.is_finished = False
+        self.metrics: list[dict[str, Any]] = []
+        self.phase = self.phases[0]
+        self.phase.begin()
+        self.forecast = Forecast(
+            self.phases, inputs.corpus, inputs.dev_texts, inputs.steps_in_epoch, self._evaluates_at
+        )
+        self._sums: Counter[str] = Counter()
+        self._is_started = False
+        self._step_is_seeded = False
+        self._timer = Timer()
+
+    def start(self) -> None:
+        """Say what lies ahead, and run the frozen layers. The first update does so if need be."""
+        self._is_started = True
+        plan = " and ".join(f"{len(phase.steps):,} of {phase.name}" for phase in self.phases)
+        logger.info(
+            f"Steps: {plan}, at {self.inputs.steps_in_epoch:,} an epoch. This will take about "
+            f"{format_duration(self.forecast.total_seconds(self.step))}."
+        )
+        texts = [*(passage.words for passage in self.inputs.corpus), *self.inputs.dev_texts]
+        for student in self.students:
+            run_frozen_layers(student.tagger, texts)
+        self.forecast.start_clock(self.step)
+
+    def update(self, examples: Sequence[Example], dropout: float) -> float:
+        if self.is_finished:
+            return 0.0
+        if not self._is_started:
+            self.start()
+        if not self._step_is_seeded:
+            # Each step has its own seed, so a resumed run needs no saved random state.
+            torch.manual_seed(self.inputs.seed * 1_000_003 + self.step)
+            self._step_is_seeded = True
+        sums: Counter[str] = Counter()
+        for passages in group_by_size(self.inputs.to_passages(examples), WORDS_AT_ONCE):
+            sums.update(self.phase.learn(passages, dropout))
+            sums.update(words=sum(map(len, passages)))
+        self._sums.update(sums)
+        return sums["loss"]
+
+    def finish_update(self, optimizer: Optimizer) -> None:
+        if self.is_finished:
+            return
+        for student in self.students:
+            student.step(optimizer, self.phase.rate(self.step))
+        self.step += 1
+        self._step_is_seeded = False
+        if record := self.phase.after_step(self.step):
+            self._record(record)
+        if self._evaluates_at(self.step):
+            self._evaluate()
+        elif self._timer.is_due():
+            self._log_progress()
+        if self.is_finished:
+            self._log_choice()
+        else:
+            self._enter_phase()
+
+    def state(self) -> tuple[State, dict[str, Any]]:
+        """Everything that training has changed, as tensors and as JSON."""
+        tensors = nest("phase", self.phase.state())
+        for i, student in enumerate(self.students):
+            tensors |= nest(f"student{i}", student.state())
+        best = self.selection.best
+        if best:
+            tensors |= nest("best", self.selection.component.model.trainable_weights())
+        return tensors, {
+            "step": self.step,
+            "best": best,
+            "metrics": self.metrics,
+            "sums": self._sums,
+        }
+
+    def load_state(self, tensors: State, values: dict[str, Any]) -> None:
+        self.step, self.metrics = values["step"], values["metrics"]
+        self._sums = Counter(values["sums"])
+        self._enter_phase()
+        self.phase.load_state(unnest("phase", tensors))
+        for i, student in enumerate(self.students):
+            student.load_state(unnest(f"student{i}", tensors))
+        if best := values["best"]:
+            self.selection.ship(self.phase.networks()[best["pair"] - 1], best)
+            self.selection.component.model.load_trainable_weights(unnest("best", tensors))
+
+    def _enter_phase(self) -> None:
+        phase = next(phase for phase in self.phases if self.step in phase.steps)
+        if phase is not self.phase:
+            self.phase = phase
+            phase.begin()
+
+    def _evaluates_at(self, steps_done: int) -> bool:
+        ends_phase = any(steps_done == phase.steps.stop for phase in self.phases)
+        return ends_phase or steps_done % self.inputs.eval_frequency == 0
+
+    def _evaluate(self) -> None:
+        self._log_progress()
+        scores = self.selection.consider(self.phase.networks(), self.phase.name, self.step)
+        if scores:
+            listed = ", ".join(f"{name}: {s['ents_f'] * 100:.2f}" for name, s in scores.items())
+            logger.info(f"Dev F1 of {listed}")
+        self._record(
+            {"loss": self._mean_loss(), "selected": self._shares_selected(), "dev": scores}
+        )
+        self._sums.clear()
+        self.is_finished = self.step == self.inputs.n_steps or self._is_out_of_patience()
+
+    def _is_out_of_patience(self) -> bool:
+        last_phase, best = self.phases[-1], self.selection.best
+        if not (self.inputs.patience and best):
+            return False
+        return self.step - max(best["step"], last_phase.steps.start) >= self.inputs.patience
+
+    def _record(self, values: dict[str, Any]) -> None:
+        self.metrics.append({"step": self.step, "phase": self.phase.name, **values})
+
+    def _mean_loss(self) -> float:
+        return self._sums["loss"] / max(1, self._sums["words"] * len(self.students))
+
+    def _shares_selected(self) -> list[float]:
+        counts = [n for key, n in self._sums.items() if key.startswith("selected")]
+        return [n / self._sums["words"] for n in counts]
+
+    def _log_progress(self) -> None:
+        line = f"{self.phase.name}: step {self.step:,}/{self.inputs.n_steps:,}"
+        line += f", loss {self._mean_loss():.4f}"
+        if shares := self._shares_selected():
+            line += ", tokens selected " + " and ".join(f"{share:.1%}" for share in shares)
+        logger.info(f"{line}, {format_duration(self.forecast.seconds_left(self.step))} left")
+
+    def _log_choice(self) -> None:
+        best = self.selection.best or {}
+        basis = "With no dev set, it is the last one, and its accuracy has not been measured."
+        if best["dev_scores"]:
+            basis = f"Its dev F1 is {best['dev_scores']['ents_f'] * 100:.2f}."
+        logger.info(
+            f"The network to ship is {best['network']} ({best['encoder']}) at step "
+            f"{best['step']:,}, in {best['phase']}. {basis}"
+        )

@@ -1,0 +1,172 @@
+"""Lines 2 to 13 of Algorithm 1 in the SCDL paper: self denoising and collaborative denoising."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..data.passages import Passage
+from ..data.tags import Tags, Words
+from ..errors import NoisyNerError, require_share
+from ..models.decoding import best_valid_tags
+from . import equations
+from .log import logger
+from .phase import Network, Phase, Ramp, State, nest, unnest
+from .prediction import predict_corpus
+from .student import Student
+
+
+@dataclass(frozen=True)
+class DenoisingSettings:
+    ema: float
+    threshold: float
+    class_balance: float | None
+    swap_every: int | None
+    consistency: bool
+    confidence: bool
+    teachers: bool
+    soft_labels: bool
+
+    def __post_init__(self) -> None:
+        require_share("ema", self.ema)
+        require_share("threshold", self.threshold)
+        require_share("class_balance", self.class_balance or 0)
+        if self.swap_every is not None and self.swap_every < 1:
+            raise NoisyNerError(f"The setting swap_every is {self.swap_every}. Use 1 or more.")
+
+
+class Pair:
+    """A student, its teacher, and the labels that the other pair's teacher last gave them."""
+
+    def __init__(self, student: Student, settings: DenoisingSettings) -> None:
+        self.student = student
+        self.settings = settings
+        student.reset_optimizer()
+        self.teacher = student.tagger.twin() if settings.teachers else student.tagger
+        self.new_tags: dict[Words, Tags] = {}
+
+    def current_labels(self, passage: Passage) -> Passage:
+        if passage.words not in self.new_tags:
+            return passage
+        one_hot = np.eye(passage.allowed.shape[1], dtype=bool)
+        return Passage(passage.words, one_hot[self.new_tags[passage.words]])
+
+    def self_denoise(self, passages: Sequence[Passage], dropout: float) -> tuple[float, int]:
+        """Lines 6 to 8. Returns the summed loss and the number of words selected."""
+        settings = self.settings
+        texts = [passage.words for passage in passages]
+        with torch.no_grad():
+            targets = self.teacher(texts).exp()
+        if settings.class_balance is not None:
+            targets = equations.sharpen(targets, settings.class_balance)
+        selected = equations.select(
+            targets,
+            self.student.allowed_tags([self.current_labels(passage) for passage in passages]),
+            consistency=settings.consistency,
+            threshold=settings.threshold if settings.confidence else None,
+        )
+        if not settings.soft_labels:
+            targets = equations.harden(targets)
+        loss = equations.soft_label_loss(self.student.tagger(texts, dropout), targets, selected)
+        return self.student.learn(loss, len(targets)), int(selected.sum())
+
+    def update_teacher(self) -> None:
+        """Line 9."""
+        if self.settings.teachers:
+            equations.update_average(
+                list(self.teacher.trainable_weights().values()),
+                list(self.student.tagger.trainable_weights().values()),
+                self.settings.ema,
+            )
+
+    def take_labels_from(self, other: "Pair", corpus: Sequence[Passage]) -> int:
+        """Line 11. Returns the number of words whose label did not allow their new tag."""
+        new_tags = {}
+        changed = 0
+        for passage, log_probs in zip(corpus, predict_corpus(other.teacher, corpus), strict=True):
+            tags = new_tags[passage.words] = best_valid_tags(log_probs)
+            changed += int((~self.current_labels(passage).allowed[range(len(tags)), tags]).sum())
+        self.new_tags = new_tags
+        return changed
+
+
+class DenoisingPhase(Phase):
+    name = "SCDL"
+    passes_in_step = 4
+
+    def __init__(
+        self,
+        students: Sequence[Student],
+        steps: range,
+        rate: Ramp,
+        corpus: Sequence[Passage],
+        settings: DenoisingSettings,
+    ) -> None:
+        super().__init__(students, steps, rate)
+        self.networks_in_pair = 2 if settings.teachers else 1
+        self.pairs: list[Pair] = []
+        self._corpus = corpus
+        self._settings = settings
+        self._swap_every = settings.swap_every or (len(steps) + 1) // 2
+
+    def begin(self) -> None:
+        """Lines 2 and 3."""
+        self.pairs = [Pair(student, self._settings) for student in self.students]
+
+    def learn(self, passages: Sequence[Passage], dropout: float) -> Counter[str]:
+        sums: Counter[str] = Counter()
+        for i, pair in enumerate(self.pairs, 1):
+            loss, n_selected = pair.self_denoise(passages, dropout)
+            sums.update({"loss": loss, f"selected {i}": n_selected})
+        return sums
+
+    def after_step(self, steps_done: int) -> dict[str, Any] | None:
+        for pair in self.pairs:
+            pair.update_teacher()
+        return self._swap_labels() if self.relabels_at(steps_done) else None
+
+    def relabels_at(self, steps_done: int) -> bool:
+        """Line 10. Nothing would learn from a swap after the last step."""
+        is_due = (steps_done - self.steps.start) % self._swap_every == 0
+        return is_due and len(self.students) == 2 and steps_done < self.steps.stop
+
+    def networks(self) -> list[Network]:
+        teachers = [Network("teacher", i, pair.teacher) for i, pair in enumerate(self.pairs, 1)]
+        return (teachers if self._settings.teachers else []) + super().networks()
+
+    def state(self) -> State:
+        state: State = {}
+        for i, pair in enumerate(self.pairs):
+            if self._settings.teachers:
+                state |= nest(f"teacher{i}", pair.teacher.trainable_weights())
+            if pair.new_tags:
+                tags = np.concatenate([pair.new_tags[passage.words] for passage in self._corpus])
+                state[f"tags{i}"] = torch.from_numpy(tags)
+        return state
+
+    def load_state(self, state: State) -> None:
+        for i, pair in enumerate(self.pairs):
+            if self._settings.teachers:
+                pair.teacher.load_trainable_weights(unnest(f"teacher{i}", state))
+            if f"tags{i}" in state:
+                rows = state[f"tags{i}"].split([len(passage) for passage in self._corpus])
+                pair.new_tags = {
+                    passage.words: tags.numpy().copy()
+                    for passage, tags in zip(self._corpus, rows, strict=True)
+                }
+
+    def _swap_labels(self) -> dict[str, Any]:
+        first, second = self.pairs
+        changed = [
+            first.take_labels_from(second, self._corpus),
+            second.take_labels_from(first, self._corpus),
+        ]
+        n_words = sum(map(len, self._corpus))
+        logger.info(
+            f"Swap: of {n_words:,} labels, network 2 changed {changed[0]:,} for network 1, "
+            f"and network 1 changed {changed[1]:,} for network 2"
+        )
+        return {"labels_changed": changed}
