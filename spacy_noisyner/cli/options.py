@@ -1,0 +1,125 @@
+"""The flags that every command which reads data shares, and the printing of its account.
+
+To give a command the reading flags, decorate it and take `options`:
+
+    @with_read_options
+    def evaluate(model: str, test: Path, *, options: ReadOptions) -> None:
+        docs = read_docs(test, nlp, options, account)
+
+`dataclasses.asdict(options)` is plain JSON, fit for a config.
+"""
+
+import functools
+import inspect
+import json
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from spacy.tokens import Doc
+from tqdm import tqdm
+
+from ..data.account import Account
+from ..data.formats import all_formats
+from ..data.options import ReadOptions
+from ..data.terms import TermReport
+from ..data.writing import atomic_file, write_docs
+from ..errors import NoisyNerError
+
+_WRITERS = [name for name, format in all_formats().items() if format.write]
+
+Lang = Annotated[str, typer.Option("--lang", help="Language code. zh is split by character.")]
+Output = Annotated[
+    Path, typer.Option("--output", "-o", help="File to write: .spacy, .conll, .jsonl or .json.")
+]
+OutputFormat = Annotated[
+    str | None,
+    typer.Option("--to", help=f"Output format, if the suffix does not say: {', '.join(_WRITERS)}."),
+]
+AccountFile = Annotated[
+    Path | None, typer.Option("--account", help="Also write the account to this file, as JSON.")
+]
+
+_FLAGS: dict[str, tuple[Any, str, str]] = {
+    "format": (str | None, "--format", f"Input format: {', '.join(sorted(all_formats()))}."),
+    "encoding": (str | None, "--encoding", "Input encoding, such as cp1251."),
+    "offsets": (str | None, "--offsets", "What span offsets count: codepoints or utf16."),
+    "inclusive_ends": (
+        bool | None,
+        "--inclusive-ends/--exclusive-ends",
+        "Whether a span's end is its last character, or the one after.",
+    ),
+    "tag_names": (str | None, "--tag-names", "Names of numbered tags, in order: O,B-PER,I-PER."),
+    "text_column": (str | None, "--text-column", "Column or JSON key of the texts or tokens."),
+    "tag_column": (str | None, "--tag-column", "Column or JSON key of the tags."),
+    "text_file": (str | None, "--text-file", "The sentences that go with a file of tags."),
+    "empty_is_outside": (
+        bool,
+        "--empty-is-outside",
+        "A doccano text with no spans has no entities, rather than unknown ones.",
+    ),
+    "strict": (bool, "--strict", "Stop at anything that would be repaired or lost."),
+}
+
+
+def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace the parameter `options` by one flag for each field of `ReadOptions`."""
+
+    @functools.wraps(command)
+    def wrapper(*args: Any, **kwargs: Any) -> None:
+        values = {name: kwargs.pop(name) for name in _FLAGS if name in kwargs}
+        if values.get("tag_names") is not None:
+            values["tag_names"] = [name.strip() for name in values["tag_names"].split(",")]
+        command(*args, **kwargs, options=ReadOptions(**values))
+
+    signature = inspect.signature(command, eval_str=True)
+    parameters = [each for each in signature.parameters.values() if each.name != "options"]
+    parameters += [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=getattr(ReadOptions, name),
+            annotation=Annotated[kind, typer.Option(flag, help=text, show_default=False)],
+        )
+        for name, (kind, flag, text) in _FLAGS.items()
+    ]
+    vars(wrapper)["__signature__"] = signature.replace(parameters=parameters)
+    wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
+    return wrapper
+
+
+def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
+    """Refuse to write over an input, or to write two things to one file."""
+    taken = {path.resolve() for path in inputs}
+    for output in filter(None, outputs):
+        if output.resolve() in taken:
+            raise NoisyNerError(f"{output} is already an input or output. Choose another name.")
+        taken.add(output.resolve())
+
+
+def write_and_account(
+    docs: Iterable[Doc],
+    output: Path,
+    to: str | None,
+    account: Account,
+    account_file: Path | None,
+    report: TermReport | None = None,
+) -> None:
+    """Write `docs`, with progress on a terminal, then print the account."""
+    with ExitStack() as stack:
+        # Opened first, so that a bad path stops the command before any output exists.
+        stream = stack.enter_context(atomic_file(account_file)) if account_file else None
+        progress = stack.enter_context(
+            tqdm(docs, unit=" texts", delay=2, leave=False, disable=None)
+        )
+        write_docs(progress, output, to, account)
+        if stream:
+            result = account.to_json() | ({"term_list": report.to_json()} if report else {})
+            text = json.dumps(result, ensure_ascii=False, indent=2)
+            stream.write(text.encode(errors="backslashreplace") + b"\n")
+    typer.echo(account.summary())
+    if report:
+        typer.echo(report.summary())
+    typer.echo(f"Wrote {output}")

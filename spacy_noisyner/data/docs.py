@@ -1,0 +1,145 @@
+"""Between marks on characters and labels on a Doc's tokens."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.vocab import Vocab
+
+from .account import Account, Cause
+from .labels import CANDIDATES_KEY
+from .records import Mark, Place, Record
+
+# In `doc.user_data`: true for the first sentence after a document boundary.
+STARTS_DOCUMENT_KEY = "noisyner_starts_document"
+
+TOKEN_SPLIT = Cause(
+    "token-split", "repaired", "span", "a span's edge is inside a token, so the token is split"
+)
+
+
+def tokenise(record: Record, nlp: Language) -> Doc:
+    """The record's text on its own tokens, or else on those of `nlp`."""
+    if record.doc is not None:
+        return record.doc
+    if record.tokens is None:
+        return nlp.make_doc(record.text)
+    doc = _doc_from_tokens(nlp.vocab, record.text, record.tokens)
+    if record.starts_document:
+        doc.user_data[STARTS_DOCUMENT_KEY] = True
+    return doc
+
+
+def build_doc(record: Record, nlp: Language, account: Account) -> Doc:
+    doc = tokenise(record, nlp)
+    # Left alone, a stored Doc keeps its entity IDs and blocked tokens.
+    if record.doc is not None and record.complete and record.marks == marks_of(doc):
+        return doc
+    doc = split_tokens(doc, record.marks, record.place, account)
+    set_marks(doc, record.marks, record.complete)
+    return doc
+
+
+def split_tokens(doc: Doc, marks: Sequence[Mark], place: Place, account: Account) -> Doc:
+    """`doc`, or a copy of its text with more tokens, so that each entity fills whole tokens."""
+    if not marks:
+        return doc
+    starts, ends = token_edges(doc)
+    edges = {*starts, *ends}
+    cutting = [mark for mark in marks if mark.labels and not edges.issuperset(mark[:2])]
+    if not cutting:
+        return doc
+    text = doc.text
+    for mark in cutting:
+        account.add(TOKEN_SPLIT, mark.place or place, text[mark.start : mark.end])
+    cuts = sorted({edge for mark in cutting for edge in mark[:2]})
+    tokens = [
+        piece
+        for start, end in zip(starts, ends, strict=True)
+        for piece in pairwise(
+            [start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end]
+        )
+    ]
+    copy = _doc_from_tokens(doc.vocab, text, tokens)
+    copy.user_data, copy.cats = doc.user_data, doc.cats
+    return copy
+
+
+def set_marks(doc: Doc, marks: Sequence[Mark], complete: bool = True) -> None:
+    """Replace the labels of `doc`. Each mark takes all the tokens that it touches."""
+    starts, ends = token_edges(doc) if marks else ([], [])
+    entities, candidates = [], []
+    unknown: set[int] = set()
+    for mark in marks:
+        first, last = bisect_right(ends, mark.start), bisect_left(starts, mark.end)
+        spans = [Span(doc, first, last, label) for label in mark.labels]
+        if len(spans) == 1:
+            entities += spans
+            if mark.confidence is not None and Span.has_extension("confidence"):
+                spans[0]._.confidence = mark.confidence
+        else:
+            candidates += spans
+            unknown.update(range(first, last))
+    if unknown:
+        unknown.difference_update(*(range(span.start, span.end) for span in entities))
+    missing = [doc[index : index + 1] for index in unknown]
+    doc.set_ents(entities, missing=missing, default="outside" if complete else "missing")
+    if candidates:
+        doc.spans[CANDIDATES_KEY] = candidates
+    elif CANDIDATES_KEY in doc.spans:
+        del doc.spans[CANDIDATES_KEY]
+
+
+def marks_of(doc: Doc) -> list[Mark]:
+    """Every label of `doc` but O, in order, with no two on the same token."""
+    has_confidence = Span.has_extension("confidence")
+    marks = []
+    for span in doc.ents:
+        confidence = span._.confidence if has_confidence else None
+        confidence = None if confidence is None else float(confidence)
+        marks.append(Mark(span.start_char, span.end_char, (span.label_,), confidence=confidence))
+    missing = doc.to_array("ENT_IOB") == 0
+    if missing.any():
+        open_types = defaultdict(set)
+        for span in doc.spans.get(CANDIDATES_KEY, ()):
+            open_types[span.start, span.end].add(span.label_)
+        starts, ends = token_edges(doc)
+        for (first, last), labels in open_types.items():
+            if first < last and missing[first:last].all():
+                marks.append(Mark(starts[first], ends[last - 1], tuple(sorted(labels))))
+                missing[first:last] = False
+        for first, last in runs(missing):
+            marks.append(Mark(starts[first], ends[last - 1]))
+    return sorted(marks, key=lambda mark: mark[:3])
+
+
+def token_edges(doc: Doc) -> tuple[list[int], list[int]]:
+    """The character offsets at which the tokens start, and those at which they end."""
+    starts = doc.to_array("IDX")
+    return starts.tolist(), (starts + doc.to_array("LENGTH")).tolist()
+
+
+def runs(mask: numpy.ndarray) -> list[list[int]]:
+    """The start and end of each run of true values."""
+    return numpy.flatnonzero(numpy.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
+
+
+def _doc_from_tokens(vocab: Vocab, text: str, tokens: Sequence[tuple[int, int]]) -> Doc:
+    """What lies between tokens, beyond one space, becomes a token too: the text stays whole."""
+    words: list[str] = []
+    spaces: list[bool] = []
+    position = 0
+    for start, end in [*tokens, (len(text), len(text))]:
+        if position < start and words and text[position] == " ":
+            spaces[-1] = True
+            position += 1
+        for word in (text[position:start], text[start:end]):
+            if word:
+                words.append(word)
+                spaces.append(False)
+        position = end
+    return Doc(vocab, words=words, spaces=spaces)

@@ -1,0 +1,1 @@
+"""From bytes on disk to lines, JSON records and table rows, whatever the format."""

@@ -1,0 +1,121 @@
+"""Which encoding a text file has. One that stays in doubt is refused, not guessed."""
+
+import codecs
+import re
+from pathlib import Path
+
+import charset_normalizer
+
+from ..account import Account, Cause
+from ..records import Place
+
+GUESSED = Cause(
+    "encoding-guessed", "noted", "file", "not UTF-8; --encoding overrides the encoding chosen"
+)
+
+# UTF-32 first: its little-endian mark begins with that of UTF-16.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8"),
+)
+# These can pass for GB18030, byte by byte.
+_OTHER_EAST_ASIAN = ("big5", "cp932", "cp949", "cp950", "euc_j", "euc_kr", "shift_jis")
+_CHUNK = 1 << 16
+_ENOUGH_TO_TELL = 200
+_NON_ASCII = re.compile(r"[^\x00-\x7f]")
+
+
+def detect_encoding(path: Path, name: str, account: Account) -> str:
+    with path.open("rb") as stream:
+        head = stream.read(_CHUNK)
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    if 0 in head and (wide := _utf16_without_mark(head)):
+        account.add(GUESSED, Place(name), wide)
+        return wide
+    if head.count(0) > len(head) / 100 + 1:
+        raise Place(name).error(
+            "this is not a text file. Export it as plain text, CSV or JSON, "
+            "or pass --encoding if it is text."
+        )
+    fault = first_fault(path, "utf-8")
+    if fault is None:
+        return "utf-8"
+    line, sample = fault
+    guess = None if _is_damaged_utf8(head + sample) else _legacy_encoding(sample)
+    if guess is None:
+        raise undecodable(path, name, "utf-8")
+    account.add(GUESSED, Place(name, line), guess)
+    return guess
+
+
+def first_fault(path: Path, encoding: str) -> tuple[int, bytes] | None:
+    """The line where `encoding` first fails, and the bytes from there on."""
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line = 1
+    with path.open("rb") as stream:
+        while True:
+            chunk = stream.read(_CHUNK)
+            try:
+                line += decoder.decode(chunk, final=not chunk).count("\n")
+            except UnicodeDecodeError as error:
+                before = error.object[: error.start]
+                # Back to an ASCII byte, so that the sample starts with a whole character.
+                start = len(before.rstrip(bytes(range(128, 256))))
+                return line + before.count(b"\n"), error.object[start:] + stream.read(_CHUNK)
+            except UnicodeError:
+                return line, chunk
+            if not chunk:
+                return None
+
+
+def undecodable(path: Path, name: str, encoding: str) -> Exception:
+    line, sample = first_fault(path, encoding) or (None, b"")
+    return Place(name, line).error(
+        f"the bytes {sample[:12]!r} are not {encoding}, and the right encoding is in doubt. "
+        "Save the file as UTF-8, or name its encoding with --encoding."
+    )
+
+
+def _utf16_without_mark(head: bytes) -> str | None:
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    encoding = "utf-16-le" if odd > even else "utf-16-be"
+    text = head.decode(encoding, errors="ignore")
+    mostly_ascii = max(even, odd) > len(head) / 4
+    # Chinese in UTF-16 has few zero bytes, but one in every line end.
+    has_lines = "\n" in text and text.count("\n") >= head.count(b"\n") / 2 and max(even, odd) > 1
+    return encoding if (mostly_ascii or has_lines) and "\0" not in text else None
+
+
+def _is_damaged_utf8(sample: bytes) -> bool:
+    text = sample.decode("utf-8", errors="replace")
+    return len(_NON_ASCII.findall(text)) >= 2 * text.count("\ufffd")
+
+
+def _legacy_encoding(sample: bytes) -> str | None:
+    high = sum(byte > 127 for byte in sample)
+    if high >= _ENOUGH_TO_TELL:
+        best = charset_normalizer.from_bytes(sample.rpartition(b"\n")[0] or sample).best()
+        if best is not None and best.encoding.startswith(_OTHER_EAST_ASIAN):
+            return None
+    if _is_chinese(sample):
+        return "gb18030"
+    # Western text has its accents one or two at a time; Cyrillic or Greek fills whole words.
+    in_runs = sum(len(run) for run in re.findall(rb"[\x80-\xff]{3,}", sample))
+    return "cp1252" if in_runs <= high / 4 else None
+
+
+def _is_chinese(sample: bytes) -> bool:
+    try:
+        text = codecs.getincrementaldecoder("gb18030")().decode(sample)
+    except UnicodeDecodeError:
+        return False
+    wide = _NON_ASCII.findall(text)
+    common = len("".join(wide).encode("gb2312", errors="ignore")) // 2
+    # Two accented letters in a row, as in "informação", also decode as one Chinese character.
+    inside_words = len(re.findall(r"[a-z][^\x00-\x7f][a-z]", text))
+    return common - inside_words > 0.6 * len(wide)

@@ -1,0 +1,98 @@
+"""One file being read, with all that a reader needs to read it and to report on it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from spacy.vocab import Vocab
+
+from ..account import Account
+from ..limits import MAX_RECORD_CHARS
+from ..options import ReadOptions
+from ..records import Place
+from .encodings import detect_encoding, undecodable
+
+HEAD_LINES = 500
+
+
+class Row(NamedTuple):
+    place: Place
+    cells: list[str]
+
+    def cell(self, index: int | None) -> str:
+        return self.cells[index] if index is not None and index < len(self.cells) else ""
+
+
+@dataclass
+class InputFile:
+    path: Path
+    # As the user knows it: a member of an archive is not called by its unpacked path.
+    name: str
+    vocab: Vocab
+    options: ReadOptions = field(default_factory=ReadOptions)
+    account: Account = field(default_factory=Account)
+    in_folder: bool = False
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    def at(self, line: int | None = None) -> Place:
+        return Place(self.name, line)
+
+    def beside(self, file_name: str) -> "InputFile":
+        name = self.name.removesuffix(self.path.name) + file_name
+        return InputFile(self.path.parent / file_name, name, self.vocab, self.options, self.account)
+
+    @cached_property
+    def encoding(self) -> str:
+        return self.options.encoding or detect_encoding(self.path, self.name, self.account)
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        """The text after any byte-order mark, with its line ends as they are."""
+        try:
+            with self.path.open(encoding=self.encoding, newline="") as stream:
+                if stream.read(1) != "\ufeff":
+                    stream.seek(0)
+                yield stream
+        except UnicodeError:
+            raise undecodable(self.path, self.name, self.encoding) from None
+
+    def lines(self, keep_ends: bool = False) -> Iterator[tuple[int, str]]:
+        """Numbered lines. Only CR and LF end one, so U+2028 and its kind stay text."""
+        with self.open() as stream:
+            for number, line in enumerate(iter(lambda: stream.readline(MAX_RECORD_CHARS), ""), 1):
+                if len(line) == MAX_RECORD_CHARS:
+                    raise too_long(self.at(number))
+                # Files joined with `cat` have a byte-order mark at each join.
+                if line[0] == "\ufeff" and line[1:2] not in ("\t", " "):
+                    line = line[1:]
+                yield number, line if keep_ends else line.rstrip("\r\n")
+
+    def read(self) -> str:
+        with self.open() as stream:
+            text = stream.read(MAX_RECORD_CHARS)
+        if len(text) == MAX_RECORD_CHARS:
+            raise too_long(self.at())
+        return text
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The first lines that are not empty, for detecting the format."""
+        return list(islice((line for _, line in self.lines() if line.strip()), HEAD_LINES))
+
+    def forget_head(self) -> None:
+        """Free the cached lines: a folder may hold very many files."""
+        vars(self).pop("head", None)
+
+
+def too_long(place: Place) -> Exception:
+    return place.error(
+        f"one record is longer than the limit of {MAX_RECORD_CHARS:,} characters. "
+        "Split it into shorter records."
+    )

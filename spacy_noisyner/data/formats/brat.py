@@ -1,0 +1,68 @@
+"""brat standoff: the text in x.txt, and its spans in x.ann."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ..account import Cause
+from ..files.input_file import InputFile
+from ..records import Mark, Place, Record, show
+from . import UNLABELLED, Format
+
+DISCONTINUOUS = Cause(
+    "span-discontinuous", "made unknown", "span", "an entity cannot have a gap in it"
+)
+OTHER_LINE = Cause(
+    "other-annotation", "dropped", "line", "a relation, event, attribute or note", routine=True
+)
+
+_ENTITY = re.compile(r"T\S*\s+(\S+) +(\d{1,9} +\d{1,9}(?: *; *\d{1,9} +\d{1,9})*)(?:\s(.*))?")
+
+
+def detect(file: InputFile) -> bool:
+    has_spans = file.suffix == ".txt" and file.path.with_suffix(".ann").is_file()
+    return file.suffix == ".ann" or has_spans
+
+
+def read(file: InputFile) -> Iterator[Record]:
+    texts, spans = (file.beside(file.path.stem + suffix) for suffix in (".txt", ".ann"))
+    if not texts.path.is_file():
+        raise file.at().error(f"its text, {texts.name}, is missing. Put the two side by side.")
+    text = texts.read()
+    if not spans.path.is_file():
+        file.account.add(UNLABELLED, texts.at())
+        yield Record(texts.at(), text, complete=False)
+        return
+    marks = []
+    for number, line in spans.lines():
+        if match := _ENTITY.fullmatch(line.strip()):
+            marks += _marks(match, text, spans.at(number), file)
+        elif re.match(r"([REAMN#]\d*|\*)\s", line.lstrip()):
+            file.account.add(OTHER_LINE, spans.at(number), line)
+        elif line.strip():
+            raise spans.at(number).error(
+                f"{show(line)} is not a brat line. "
+                "Write an entity as 'T1<TAB>DRUG 5 12<TAB>aspirin'."
+            )
+    yield Record(spans.at(), text, marks)
+
+
+def _marks(match: re.Match[str], text: str, place: Place, file: InputFile) -> list[Mark]:
+    parts = sorted(tuple(map(int, part.split())) for part in match[2].split(";"))
+    # brat also cuts a span in two at a line end, which leaves no real gap.
+    if any(text[end:start].strip() for (_, end), (start, _) in pairwise(parts)):
+        file.account.add(DISCONTINUOUS, place, match[3])
+        return [Mark(start, end, place=place) for start, end in parts]
+    return [Mark(parts[0][0], parts[-1][1], (match[1],), match[3], place=place)]
+
+
+FORMAT = Format(
+    "brat",
+    read,
+    detect,
+    rank=11,
+    suffixes=(".ann",),
+    has_offsets=True,
+    is_one_text=True,
+    companion=lambda file: file.path.with_suffix(".txt") if file.suffix == ".ann" else None,
+)

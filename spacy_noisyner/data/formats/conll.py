@@ -1,0 +1,134 @@
+"""Column files: one token and its tag a line, and a blank line after each sentence."""
+
+import csv
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from ..account import Account, Cause
+from ..docs import STARTS_DOCUMENT_KEY
+from ..files.input_file import InputFile
+from ..files.tables import WORKBOOK_SUFFIXES
+from ..labels import CANDIDATES_KEY
+from ..language import token_gap
+from ..records import Record, show
+from ..schemes import UNKNOWN_TAG, TagDecoder, is_tag, name_tags
+from . import Format, PlacedDocs
+from ._layout import DOCSTART, Layout, check_layout, find_layout, is_comment, split_line
+from ._losses import count_confidences, count_other_annotation
+
+SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bilou", ".bmes")
+
+HEADING = Cause("heading", "noted", "line", "a header, title or comment is skipped")
+OPEN_TYPE = Cause("lost-open-type", "not written", "span", "an open type is written as unknown")
+SPACING = Cause(
+    "lost-spacing", "not written", "text", "columns hold tokens but not their spacing", routine=True
+)
+UNWRITABLE = Cause(
+    "lost-characters", "not written", "token", "a tab, line end or -DOCSTART- in a cell is altered"
+)
+EMPTY = Cause("lost-empty-text", "not written", "text", "a text with no tokens has no lines")
+
+_BREAKS = re.compile(r"[\t\r\n]")
+
+
+def detect(file: InputFile) -> bool:
+    if file.suffix in SUFFIXES or file.suffix in WORKBOOK_SUFFIXES:
+        return file.suffix in SUFFIXES
+    # A line of prose may end in "B" or "-", but hardly in "O" or "B-X" as well.
+    has_tags = any(re.search(r"(^|[\s,;\"])(O([\s,;\"]|$)|[BIMELSU][-_]\S)", x) for x in file.head)
+    return (has_tags or bool(file.options.tag_names)) and find_layout(file).tagged_share > 0.6
+
+
+def read(file: InputFile) -> Iterator[Record]:
+    layout = find_layout(file)
+    check_layout(layout, file)
+    decoder = TagDecoder(file)
+    starts_document = False
+    for sentence in _sentences(file, layout):
+        if not sentence:
+            starts_document = True
+            continue
+        lines, words, tags = zip(*sentence, strict=True)
+        place = file.at(lines[0])
+        named = name_tags(tags, file.options.tag_names, place) if file.options.tag_names else tags
+        record = decoder.record(words, named, place, lines)
+        record.starts_document, starts_document = starts_document, False
+        yield record
+
+
+def _sentences(file: InputFile, layout: Layout) -> Iterator[list[tuple[int, str, str]]]:
+    """The line, token and tag of each row, by sentence. An empty list is a document boundary."""
+    sentence: list[tuple[int, str, str]] = []
+    sentence_id = ""
+    heading = list(layout.heading)
+    for number, line in file.lines():
+        try:
+            cells = split_line(line, layout.delimiter) if line.strip() else []
+        except csv.Error as error:
+            raise file.at(number).error(f"{error}. Check the delimiter and quotes.") from None
+        if heading and line[:1000] == heading[0]:
+            if heading.pop(0).strip(",; \t"):
+                file.account.add(HEADING, file.at(number), line)
+            continue
+        is_docstart = bool(cells) and cells[0].startswith(DOCSTART)
+        is_new = False
+        if layout.sentence is not None and len(cells) > layout.sentence:
+            is_new = cells[layout.sentence] not in ("", sentence_id)
+            sentence_id = cells[layout.sentence] or sentence_id
+        if sentence and (not cells or is_docstart or is_new):
+            yield sentence
+            sentence = []
+        if is_docstart:
+            yield []
+        elif not cells:
+            continue
+        elif len(cells) == layout.width and is_tag(cells[layout.tag]):
+            sentence.append((number, cells[layout.token], cells[layout.tag]))
+        elif (
+            is_comment(cells) or (cells[0] == "#" and len(cells) > 2) or line in layout.heading[-1:]
+        ):
+            file.account.add(HEADING, file.at(number), line)
+        elif len(cells) == layout.width:
+            sentence.append((number, cells[layout.token], cells[layout.tag]))
+        else:
+            raise file.at(number).error(
+                f"{show(line)} has {len(cells)} columns, but the file has {layout.width}. Give "
+                "each token a tag, and put tabs between the columns if tokens hold spaces."
+            )
+    if sentence:
+        yield sentence
+
+
+def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
+    """IOB2, with a tab between the columns and "-" for an unknown tag."""
+    for place, doc in docs:
+        words, lines = [], []
+        for token in doc:
+            word = _BREAKS.sub(" ", token.text).strip(" ")
+            if not word:
+                continue
+            label = token.ent_type_
+            # An entity whose first token was left out starts at the next.
+            opens = token.ent_iob_ == "B" or not words or words[-1][1] != label
+            tag = f"{'B' if opens else 'I'}-{_BREAKS.sub(' ', label)}" if label else "O"
+            if word.startswith(DOCSTART):
+                word = word[1:]
+            if word != token.text.strip(" \t\r\n") or _BREAKS.search(label):
+                account.add(UNWRITABLE, place, token.text)
+            words.append((word, label))
+            lines.append(f"{word}\t{tag if token.ent_iob else UNKNOWN_TAG}\n")
+        if not lines:
+            account.add(EMPTY, place)
+            continue
+        if token_gap(doc.lang_).join(word for word, _ in words) != doc.text.rstrip(" "):
+            account.add(SPACING, place)
+        for start, end in sorted({(x.start, x.end) for x in doc.spans.get(CANDIDATES_KEY, ())}):
+            account.add(OPEN_TYPE, place, doc[start:end].text)
+        count_confidences(doc, place, account)
+        count_other_annotation(doc, place, account)
+        boundary = f"{DOCSTART}\tO\n\n" if doc.user_data.get(STARTS_DOCUMENT_KEY) else ""
+        stream.write(f"{boundary}{''.join(lines)}\n".encode())
+
+
+FORMAT = Format("conll", read, detect, rank=60, suffixes=SUFFIXES, write=write)

@@ -1,0 +1,150 @@
+"""From paths in any supported format to Docs."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from .account import Account, Cause
+from .alignment import tidy_marks
+from .docs import build_doc, set_marks, tokenise
+from .files.archives import input_files
+from .files.input_file import InputFile
+from .formats import Format, choose_formats
+from .language import looks_unspaced, token_gap
+from .limits import MAX_TEXT_CHARS
+from .offsets import OffsetReader
+from .options import ReadOptions
+from .records import Place, Record, show
+from .voting import merge_sources
+
+__all__ = ["ReadOptions", "count_doc", "read_docs", "read_sources", "read_texts"]
+
+BROKEN_CHARACTER = Cause(
+    "broken-character", "repaired", "record", "half a surrogate pair is replaced by U+FFFD"
+)
+LABELS_REPLACED = Cause(
+    "labels-replaced", "dropped", "span", "the input's own labels are replaced", routine=True
+)
+WRONG_LANGUAGE = Cause(
+    "language",
+    "noted",
+    "file",
+    "the script has no spaces between words, but the language has; for Chinese pass --lang zh",
+)
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read_docs(
+    path: Path, nlp: Language, options: ReadOptions | None = None, account: Account | None = None
+) -> Iterator[Doc]:
+    """Stream the labelled Docs of a file, folder or zip archive."""
+    return read_sources([path], nlp, options, account)
+
+
+def read_sources(
+    paths: Sequence[Path],
+    nlp: Language,
+    options: ReadOptions | None = None,
+    account: Account | None = None,
+) -> Iterator[Doc]:
+    """Stream the Docs of several inputs. A text that more than one has is put to the vote."""
+    account = account or Account()
+    for record in _records(paths, nlp, options or ReadOptions(), account, labelled=True):
+        yield count_doc(build_doc(record, nlp, account), account)
+
+
+def read_texts(
+    paths: Sequence[Path], nlp: Language, options: ReadOptions | None, account: Account
+) -> Iterator[tuple[Place, Doc, bool]]:
+    """Stream Docs with every tag missing, each with whether its tokens are the file's own."""
+    for path in paths:
+        for record in _records([path], nlp, options or ReadOptions(), account, labelled=False):
+            doc = tokenise(record, nlp)
+            if record.doc is not None:
+                set_marks(doc, [], complete=False)
+            yield record.place, doc, record.doc is not None or record.tokens is not None
+
+
+def count_doc(doc: Doc, account: Account) -> Doc:
+    account.texts += 1
+    account.entities.update(span.label_ for span in doc.ents)
+    return doc
+
+
+def _records(
+    paths: Sequence[Path], nlp: Language, options: ReadOptions, account: Account, labelled: bool
+) -> Iterator[Record]:
+    account.strict |= options.strict
+    with ExitStack() as cleanup:
+        inputs = [
+            (path, choose_formats(input_files(Path(path), nlp.vocab, options, account, cleanup)))
+            for path in paths
+        ]
+        formats = [format for _, files in inputs for _, format in files]
+        records: Iterable[Record] = (
+            record for path, files in inputs for record in _path_records(path, files, labelled)
+        )
+        several_files = len(formats) > 1 and any(format.has_labels for format in formats)
+        if several_files or any(format.has_voices for format in formats):
+            records = merge_sources(records, nlp.vocab, account if labelled else Account())
+        yield from records
+
+
+def _path_records(
+    path: Path, files: list[tuple[InputFile, Format]], labelled: bool
+) -> Iterator[Record]:
+    is_empty = True
+    for file, format in files:
+        for record in _file_records(file, format, labelled):
+            is_empty = False
+            yield record
+    if is_empty:
+        raise Place(str(path)).error("holds no texts to read. Check the path, and --format.")
+
+
+def _file_records(file: InputFile, format: Format, labelled: bool) -> Iterator[Record]:
+    account = file.account
+    account.files[format.name] += 1
+    offsets = None
+    if labelled and format.has_offsets:
+        survey = format.read(replace(file, account=Account()))
+        offsets = OffsetReader(survey, file.options, account)
+    # Where a file is one text, it is the folder that stands for a source.
+    is_one_text = format.is_one_text or (file.in_folder and not format.has_labels)
+    source = file.path.resolve().parent if is_one_text else file.path.resolve()
+    for number, record in enumerate(format.read(file)):
+        _check_text(record, account)
+        if number == 0 and token_gap(file.vocab.lang) and looks_unspaced(record.text):
+            account.add(WRONG_LANGUAGE, record.place, record.text[:20])
+        spans = sum(bool(mark.labels) for mark in record.marks)
+        account.records += 1
+        account.spans += spans
+        if not labelled:
+            if spans:
+                account.add(LABELS_REPLACED, record.place, count=spans)
+            record.marks, record.complete = [], False
+        elif record.marks:
+            if offsets:
+                record.marks = offsets.resolve(record)
+            record.marks = tidy_marks(record, account)
+        if record.voice is not None:
+            record.voice = f"{source}:{record.voice}"
+        yield record
+
+
+def _check_text(record: Record, account: Account) -> None:
+    if len(record.text) > MAX_TEXT_CHARS:
+        raise record.place.error(
+            f"the text {show(record.text[:40])} has {len(record.text):,} characters, past the "
+            f"limit of {MAX_TEXT_CHARS:,}. Split it into shorter texts; in a column file, "
+            "with a blank line after each sentence."
+        )
+    if _SURROGATE.search(record.text):
+        account.add(BROKEN_CHARACTER, record.place)
+        record.text = _SURROGATE.sub("\ufffd", record.text)

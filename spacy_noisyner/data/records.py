@@ -1,0 +1,63 @@
+"""What every reader yields: one text with one source's labels, before it becomes a Doc."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from spacy.tokens import Doc
+
+from ..errors import NoisyNerError
+from .options import CODE_POINTS
+
+
+class Place(NamedTuple):
+    """Where something stands. `record` counts from 1, for files whose lines do not tell."""
+
+    file: str
+    line: int | None = None
+    record: int | None = None
+
+    def __str__(self) -> str:
+        line = f", line {self.line}" if self.line else ""
+        record = f", record {self.record}" if self.record else ""
+        return f"{self.file}{line}{record}"
+
+    def error(self, message: str) -> NoisyNerError:
+        return NoisyNerError(f"{self}: {message}")
+
+
+class Mark(NamedTuple):
+    """A stretch of characters. One label: an entity. Several: an open type. None: unknown."""
+
+    start: int
+    end: int
+    labels: tuple[str, ...] = ()
+    # The span's text, where the file stores it beside the offsets.
+    quote: str | None = None
+    confidence: float | None = None
+    # Where the span stands, if not on its record's line.
+    place: Place | None = None
+
+
+@dataclass
+class Record:
+    place: Place
+    text: str
+    marks: list[Mark] = field(default_factory=list)
+    # Whether unmarked text is outside any entity. If not, it is unknown.
+    complete: bool = True
+    # Start and end of each token, where the file has its own.
+    tokens: list[tuple[int, int]] | None = None
+    # Who in the file gave the labels. The nth time that one voice has a text is put to the
+    # vote with the nth time that another has it. None joins the vote on its first time.
+    voice: str | None = ""
+    # The unit of the offsets, unless the file shows otherwise.
+    unit: str = CODE_POINTS
+    starts_document: bool = False
+    # The Doc that the record came from, which may carry more than labels.
+    doc: Doc | None = None
+
+
+def show(value: object, width: int = 60) -> str:
+    """`value` on one short line, with control characters escaped, for a message."""
+    shown = repr(value)
+    return shown if len(shown) <= width else shown[: width - 3] + "..."
