@@ -5,6 +5,13 @@ import sys
 import typer
 
 from ..errors import NoisyNerError
+from .apply import apply
+from .convert import convert
+from .evaluate import evaluate
+from .init import init
+from .label import label
+from .prepare import prepare
+from .train import train
 
 app = typer.Typer(
     help="Train good spaCy entity recognisers from bad labels.",
@@ -13,6 +20,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(init)
+app.command()(convert)
+app.command()(label)
+app.command()(prepare)
+# What `train` does not know is a spaCy config override.
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
+app.command()(evaluate)
+app.command()(apply)
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc, Span
@@ -47,8 +48,8 @@ def split_doc(doc: Doc, max_length: int) -> Iterator[Doc]:
     continues = [token.ent_iob_ == "I" for token in doc]
     for start, end, _ in candidates:
         continues[start + 1 : end] = [True] * (end - start - 1)
-    columns = ["ENT_IOB", "ENT_TYPE"]
-    labels = doc.to_array(columns)
+    columns: list[int | str] = ["ENT_IOB", "ENT_TYPE"]
+    labels: Any = doc.to_array(columns)
     for start, end in _cut([token.text for token in doc], continues, max_length):
         piece = unlabelled_copy(doc, start, end).from_array(columns, labels[start:end])
         piece.spans[CANDIDATES_KEY] = [

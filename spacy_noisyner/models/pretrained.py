@@ -88,8 +88,8 @@ def packed_attention(
     """Attention within each of the windows that lie end to end in one row."""
     windows = zip(*(x.split(window_lengths, dim=2) for x in (query, key, value)), strict=True)
     attend = nn.functional.scaled_dot_product_attention
-    outputs = [attend(*qkv, dropout_p=dropout, scale=scaling).transpose(1, 2) for qkv in windows]
-    return torch.cat(outputs, dim=1), None
+    outputs = [attend(q, k, v, dropout_p=dropout, scale=scaling) for q, k, v in windows]
+    return torch.cat([output.transpose(1, 2) for output in outputs], dim=1), None
 
 
 def register_packed_attention() -> None:

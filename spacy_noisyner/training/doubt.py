@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from ..data.tags import OUTSIDE
 from ..errors import require_share
 
 
+@runtime_checkable
 class Doubt(Protocol):
     def fit(self, corpus: Sequence[Passage], vocab: Vocab) -> None:
         """Look at the whole training set, once."""

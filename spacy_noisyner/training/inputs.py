@@ -21,7 +21,9 @@ from .trainer import Trainable, passages_of
 
 def find_component(nlp: Language) -> Trainable:
     frozen = nlp.config["training"]["frozen_components"]
-    found = [p for name, p in nlp.pipeline if isinstance(p, Trainable) and name not in frozen]
+    found: list[Trainable] = [
+        pipe for name, pipe in nlp.pipeline if isinstance(pipe, Trainable) and name not in frozen
+    ]
     if len(found) != 1:
         raise NoisyNerError(
             f"This recipe trains one noisy_ner component, and the pipeline {nlp.pipe_names} has "

@@ -1,0 +1,85 @@
+"""Train recipes on the public data sets through the command line, and score them.
+
+    python benchmarks/accuracy.py DATA_DIR wikigold:scdl wikigold:plain
+
+Each result goes to benchmarks/results/ as it arrives. A stopped run resumes, but is then not timed.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from spacy_noisyner.workflows.prepare import DATA_SETS
+
+RESULTS = Path(__file__).parent / "results"
+
+
+def noisyner(*arguments: object) -> tuple[float, float]:
+    """Run a command, and return its minutes and its peak memory in GB (on Linux)."""
+    started = time.monotonic()
+    process = subprocess.Popen([sys.executable, "-m", "spacy_noisyner", *map(str, arguments)])
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"noisyner {arguments[0]} failed")
+    return (time.monotonic() - started) / 60, usage.ru_maxrss * 1024 / 1e9
+
+
+def first_sentences(columns: Path, n: int, copy: Path) -> Path:
+    sentences = columns.read_text(encoding="utf-8").split("\n\n")
+    copy.write_text("\n\n".join(sentences[:n]) + "\n", encoding="utf-8")
+    return copy
+
+
+def measure(data_set: str, recipe: str, args: argparse.Namespace) -> dict[str, object]:
+    lang, *names = DATA_SETS[data_set]
+    train, dev, test, *terms = (args.data_dir / data_set / name for name in names)
+    work = args.work / f"{data_set}-{recipe}"
+    is_fresh = not work.exists()
+    work.mkdir(parents=True, exist_ok=True)
+    term_flags = ["--terms", *terms] if terms else []
+    if terms:
+        noisyner("label", train, *term_flags, "--lang", lang, "-o", work / "train.spacy")
+        train = work / "train.spacy"
+    if data_set == "bc5cdr":
+        # Its dev set is as large as its training set, and would take most of the run's time.
+        dev = first_sentences(dev, 300, work / "dev.conll")
+    minutes, peak_gb = noisyner(
+        "train", train, "--dev", dev, "--recipe", recipe, "--lang", lang, "-o", work
+    )
+    meta = json.loads((work / "model-best/meta.json").read_text(encoding="utf-8"))
+    result = {
+        "shipped": {key: meta["noisyner"][key] for key in ("network", "encoder", "phase", "step")},
+        "dev": {key: meta["performance"][key] for key in ("ents_p", "ents_r", "ents_f")},
+    }
+    if is_fresh and not args.untimed:
+        result |= {"minutes": round(minutes, 1), "peak_gb": round(peak_gb, 2)}
+    tests = {"test": []} | ({"test_raw_text": ["--raw-text"]} if args.raw_text else {})
+    for name, flags in ({} if args.dev_only else tests).items():
+        file = work / f"{name}.json"
+        noisyner("evaluate", work / "model-best", test, *flags, *term_flags, "--json", file)
+        result[name] = json.loads(file.read_text(encoding="utf-8"))
+    return result
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data_dir", type=Path)
+    parser.add_argument("runs", nargs="+", metavar="DATA_SET:RECIPE")
+    parser.add_argument("--work", type=Path, default=Path("training/benchmarks"))
+    parser.add_argument("--raw-text", action="store_true", help="also score test as raw text")
+    parser.add_argument("--dev-only", action="store_true", help="do not score test")
+    parser.add_argument("--untimed", action="store_true", help="the machine has other work")
+    args = parser.parse_args()
+    RESULTS.mkdir(exist_ok=True)
+    for run in args.runs:
+        data_set, recipe = run.split(":")
+        result = json.dumps(measure(data_set, recipe, args), indent=2)
+        (RESULTS / f"{data_set}-{recipe}.json").write_text(result + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,172 @@
+title: spacy-noisyner
+description: >
+  Train an entity recogniser from noisy labels with SCDL, and package it. To change a var, give the
+  folder too: `spacy project run train-scdl . --vars.dataset wikigold`.
+
+vars:
+  # sample, wikigold, webpage, twitter, conll03, bc5cdr or cmedqaner. With files of your own, any
+  # name: it only names the folders under corpus/ and training/.
+  dataset: sample
+  # Where the data sets lie, a folder each.
+  data_dir: assets
+  # Your own files, in any supported format. With terms, train is raw text.
+  train: ""
+  dev: ""
+  test: ""
+  terms: ""
+  lang: en
+  # The name of a recipe in configs/, or the path of a config.
+  config: configs/scdl.cfg
+  gpu_id: -1
+  # More arguments for `noisyner train`, such as "--overwrite" or "--encoder NAME".
+  train_args: ""
+  name: noisyner_scdl
+  version: 0.1.0
+
+directories: [corpus, training, metrics, packages]
+
+workflows:
+  train-scdl: [convert, train, evaluate, package]
+  demo: [convert, train, package, install, compare]
+
+# No command lists outputs, so none is skipped. `noisyner train` knows when it has finished before.
+commands:
+  - name: convert
+    help: Verify the data, label raw text from its term list, and write DocBins
+    script:
+      - >-
+        python -m spacy_noisyner prepare "${vars.dataset}" --data-dir "${vars.data_dir}"
+        --train "${vars.train}" --dev "${vars.dev}" --test "${vars.test}" --terms "${vars.terms}"
+        --lang ${vars.lang} -o "corpus/${vars.dataset}"
+
+  - name: train
+    help: Train the recipe, or resume it
+    script:
+      - >-
+        python -m spacy_noisyner train "corpus/${vars.dataset}/train.spacy"
+        --dev "corpus/${vars.dataset}/dev.spacy" --recipe "${vars.config}" --lang ${vars.lang}
+        --gpu-id ${vars.gpu_id} -o "training/${vars.dataset}" ${vars.train_args}
+
+  - name: evaluate
+    help: Score the model on the test set
+    script:
+      - >-
+        python -m spacy_noisyner evaluate "training/${vars.dataset}/model-best"
+        "corpus/${vars.dataset}/test.spacy" --gpu-id ${vars.gpu_id}
+        --json "metrics/${vars.dataset}.json"
+
+  - name: package
+    help: Build the model's wheel
+    script:
+      - >-
+        python -m spacy package "training/${vars.dataset}/model-best" packages
+        --name ${vars.name} --version ${vars.version} --build wheel --force
+
+  - name: install
+    help: Install the model's wheel
+    script:
+      - >-
+        python -m pip install --no-deps --force-reinstall
+        packages/${vars.lang}_${vars.name}-${vars.version}/dist/${vars.lang}_${vars.name}-${vars.version}-py3-none-any.whl
+
+  - name: compare
+    help: Load the installed model by name, and score it beside the sample's term list
+    script:
+      - >-
+        python -m spacy_noisyner evaluate ${vars.lang}_${vars.name} assets/sample/test.jsonl
+        --terms assets/sample/terms.csv
+
+# Other people's data, for research. docs/benchmarks.md gives the credits and the terms of use.
+assets:
+  - dest: assets/bc5cdr/dict_core.txt
+    url: https://raw.githubusercontent.com/shangjingbo1226/AutoNER/75f8d092a5bf83fabf4ac4e879fab9120bbcd083/data/BC5CDR/dict_core.txt
+    checksum: "036dcad3a240edd42d444437a27e0b29"
+    extra: true
+  - dest: assets/cmedqaner/dev.txt
+    url: https://raw.githubusercontent.com/alibaba-research/ChineseBLUE/52eefc9d5cb1839348546c8a473c633d4d9d60a8/data/cMedQANER/dev.txt
+    checksum: "c9017153fe4e7c3e9a8b2bf23b464bd8"
+    extra: true
+  - dest: assets/cmedqaner/test.txt
+    url: https://raw.githubusercontent.com/alibaba-research/ChineseBLUE/52eefc9d5cb1839348546c8a473c633d4d9d60a8/data/cMedQANER/test.txt
+    checksum: "764ab2cf158632c2061c775101965bfa"
+    extra: true
+  - dest: assets/cmedqaner/train.txt
+    url: https://raw.githubusercontent.com/alibaba-research/ChineseBLUE/52eefc9d5cb1839348546c8a473c633d4d9d60a8/data/cMedQANER/train.txt
+    checksum: "998c1f172b05254369eee1d6b7e793f7"
+    extra: true
+  - dest: assets/conll03/test_label_true.txt
+    url: https://raw.githubusercontent.com/yumeng5/RoSTER/bdbba2df3868d85f55e59958bb04b45f7a668ac6/data/conll/test_label_true.txt
+    checksum: "623bf860ef63c91db769c988b12e8bc6"
+    extra: true
+  - dest: assets/conll03/test_text.txt
+    url: https://raw.githubusercontent.com/yumeng5/RoSTER/bdbba2df3868d85f55e59958bb04b45f7a668ac6/data/conll/test_text.txt
+    checksum: "ce3dda6155d6f602061d08d16751c6cd"
+    extra: true
+  - dest: assets/conll03/train_label_dist.txt
+    url: https://raw.githubusercontent.com/yumeng5/RoSTER/bdbba2df3868d85f55e59958bb04b45f7a668ac6/data/conll/train_label_dist.txt
+    checksum: "2232601e9f4d2d7a77c2c79f2e1790ae"
+    extra: true
+  - dest: assets/conll03/train_label_true.txt
+    url: https://raw.githubusercontent.com/yumeng5/RoSTER/bdbba2df3868d85f55e59958bb04b45f7a668ac6/data/conll/train_label_true.txt
+    checksum: "31c592c2a7c8e5c875f1079651c62964"
+    extra: true
+  - dest: assets/conll03/train_text.txt
+    url: https://raw.githubusercontent.com/yumeng5/RoSTER/bdbba2df3868d85f55e59958bb04b45f7a668ac6/data/conll/train_text.txt
+    checksum: "3fbbc71ccc75804c9fe914bbecdb30b5"
+    extra: true
+  - dest: assets/conll03/valid_label_true.txt
+    url: https://raw.githubusercontent.com/yumeng5/RoSTER/bdbba2df3868d85f55e59958bb04b45f7a668ac6/data/conll/valid_label_true.txt
+    checksum: "85cddf5b8017b22fc9ac93c5c29f082c"
+    extra: true
+  - dest: assets/conll03/valid_text.txt
+    url: https://raw.githubusercontent.com/yumeng5/RoSTER/bdbba2df3868d85f55e59958bb04b45f7a668ac6/data/conll/valid_text.txt
+    checksum: "429c8bc2255bbb51613292ae743f4747"
+    extra: true
+  - dest: assets/twitter/dev.json
+    url: https://raw.githubusercontent.com/cliang1453/BOND/32f26988a58ee44eb4f50772c6d6c6eb116c83cf/dataset/twitter_distant/dev.json
+    checksum: "cd756bd0395512d448ff3bbc1b09d941"
+    extra: true
+  - dest: assets/twitter/tag_to_id.json
+    url: https://raw.githubusercontent.com/cliang1453/BOND/32f26988a58ee44eb4f50772c6d6c6eb116c83cf/dataset/twitter_distant/tag_to_id.json
+    checksum: "83a958850b47186a71a7ec5985eb3d05"
+    extra: true
+  - dest: assets/twitter/test.json
+    url: https://raw.githubusercontent.com/cliang1453/BOND/32f26988a58ee44eb4f50772c6d6c6eb116c83cf/dataset/twitter_distant/test.json
+    checksum: "35a4bf1c49dacc957119b95aef4ccaf8"
+    extra: true
+  - dest: assets/twitter/train.json
+    url: https://raw.githubusercontent.com/cliang1453/BOND/32f26988a58ee44eb4f50772c6d6c6eb116c83cf/dataset/twitter_distant/train.json
+    checksum: "616fb4de5a67baf2c78c552793b3614f"
+    extra: true
+  - dest: assets/webpage/dev.json
+    url: https://raw.githubusercontent.com/cliang1453/BOND/32f26988a58ee44eb4f50772c6d6c6eb116c83cf/dataset/webpage_distant/dev.json
+    checksum: "bb98d680992404729eaff43222f9ee3d"
+    extra: true
+  - dest: assets/webpage/tag_to_id.json
+    url: https://raw.githubusercontent.com/cliang1453/BOND/32f26988a58ee44eb4f50772c6d6c6eb116c83cf/dataset/webpage_distant/tag_to_id.json
+    checksum: "9ee1a9a527f8d6fa38f0f0b1cfb9c7a6"
+    extra: true
+  - dest: assets/webpage/test.json
+    url: https://raw.githubusercontent.com/cliang1453/BOND/32f26988a58ee44eb4f50772c6d6c6eb116c83cf/dataset/webpage_distant/test.json
+    checksum: "603794cf94d9495050e3819c6d6e96bf"
+    extra: true
+  - dest: assets/webpage/train.json
+    url: https://raw.githubusercontent.com/cliang1453/BOND/32f26988a58ee44eb4f50772c6d6c6eb116c83cf/dataset/webpage_distant/train.json
+    checksum: "6dfaafc16a3fc88107673cdedd1bded7"
+    extra: true
+  - dest: assets/wikigold/dev.json
+    url: https://raw.githubusercontent.com/cliang1453/BOND/32f26988a58ee44eb4f50772c6d6c6eb116c83cf/dataset/wikigold_distant/dev.json
+    checksum: "7fae3f898dbee6c4d00b25c0b880c555"
+    extra: true
+  - dest: assets/wikigold/tag_to_id.json
+    url: https://raw.githubusercontent.com/cliang1453/BOND/32f26988a58ee44eb4f50772c6d6c6eb116c83cf/dataset/wikigold_distant/tag_to_id.json
+    checksum: "8987f4c72e477e6d8154d2f95c2e3694"
+    extra: true
+  - dest: assets/wikigold/test.json
+    url: https://raw.githubusercontent.com/cliang1453/BOND/32f26988a58ee44eb4f50772c6d6c6eb116c83cf/dataset/wikigold_distant/test.json
+    checksum: "602b96bf8f0f2c1a328e8ef4524cd19a"
+    extra: true
+  - dest: assets/wikigold/train.json
+    url: https://raw.githubusercontent.com/cliang1453/BOND/32f26988a58ee44eb4f50772c6d6c6eb116c83cf/dataset/wikigold_distant/train.json
+    checksum: "a33049a221a65eee9bf4a3fd1474c457"
+    extra: true

@@ -1,0 +1,73 @@
+"""`noisyner evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from wasabi import table
+
+from ..data.account import Account
+from ..data.language import load_pipeline
+from ..data.reading import ReadOptions, read_docs
+from ..data.terms import TermMatcher
+from ..data.writing import atomic_file
+from ..errors import NoisyNerError
+from ..workflows.device import use_gpu
+from ..workflows.evaluate import evaluate_pipeline
+from . import options as shared
+
+
+@shared.with_read_options
+def evaluate(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A pipeline's folder or name.")],
+    test: Annotated[Path, typer.Argument(metavar="TEST", help="Text with clean labels.")],
+    json_file: Annotated[Path | None, typer.Option("--json", help="Write the scores here.")] = None,
+    terms: Annotated[Path | None, typer.Option(help="A term list to score beside it.")] = None,
+    raw_text: Annotated[
+        bool,
+        typer.Option("--raw-text", help="Use the pipeline's tokenizer, not the file's tokens."),
+    ] = False,
+    gpu_id: Annotated[int, typer.Option(help="GPU to use, or -1 for the CPU.")] = -1,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Score a pipeline: strict precision, recall and F1.
+
+    \b
+    Example:
+      noisyner evaluate run/model-best test.conll --json scores.json
+    """
+    shared.check_outputs([test, terms] if terms else [test], json_file)
+    use_gpu(gpu_id)
+    nlp = load_pipeline(model)
+    matcher = TermMatcher.from_path(terms, nlp) if terms else None
+    account = Account()
+    gold = list(read_docs(test, nlp, options, account))
+    if not any(doc.has_annotation("ENT_IOB") for doc in gold if len(doc)):
+        raise NoisyNerError(f"{test} has no labels to score against. Give a labelled file.")
+    typer.echo(account.summary())
+    results = evaluate_pipeline(nlp, gold, raw_text=raw_text, terms=matcher)
+    _print_scores(results)
+    if json_file:
+        scores = results.pop("model") | results
+        with atomic_file(json_file) as stream:
+            stream.write(json.dumps(scores, ensure_ascii=False, indent=2).encode() + b"\n")
+
+
+def _print_scores(results: dict[str, dict[str, Any]]) -> None:
+    def print_table(title: str, rows: dict[str, list[float]], *more_columns: str) -> None:
+        cells = [[name, *(f"{value * 100:.2f}" for value in row)] for name, row in rows.items()]
+        header = [title, "Precision", "Recall", "F1", *more_columns]
+        typer.echo(table(cells, header=header, divider=True, aligns=["l", *"r" * len(header[1:])]))
+
+    model = results["model"]
+    if model["ents_per_type"]:
+        by_label = sorted(model["ents_per_type"].items())
+        print_table("Label", {label: [scores[key] for key in "prf"] for label, scores in by_label})
+    keys, more_columns = ["ents_p", "ents_r", "ents_f"], []
+    if model.get("ents_r_unlisted") is not None:
+        keys.append("ents_r_unlisted")
+        more_columns.append("Recall of unlisted names")
+    overall = {name.replace("_", " "): [s[key] for key in keys] for name, s in results.items()}
+    print_table("Overall", overall, *more_columns)

@@ -1,0 +1,202 @@
+"""`noisyner train`: spaCy's loop, with a fitted schedule, checkpoints and a guarded folder."""
+
+import itertools
+import json
+import random
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import srsly
+from safetensors.numpy import save_file
+from spacy.language import Language
+from spacy.schemas import ConfigSchemaTraining
+from spacy.training import Example, loop
+from spacy.training.initialize import init_nlp
+from spacy.util import load_model_from_config, registry
+from thinc.api import Config
+
+from ..data.reading import ReadOptions
+from ..errors import NoisyNerError
+from ..training import checkpoint
+from ..training.callbacks import RunCallback
+from ..training.corpus import Corpus
+from ..training.inputs import count_steps_in_epoch, find_component, resolve_corpora
+from ..training.log import LogStep, Timer, logger
+from ..training.prediction import predict_corpus
+from ..training.run import Run
+from ..training.selection import META_KEY
+from . import output, recipe
+from .corpus_checks import corpus_warnings, require_entities
+from .device import use_gpu
+from .interruption import Interrupted, deferred_signals
+
+
+@dataclass(frozen=True)
+class TrainingJob:
+    output: Path
+    recipe: str = "scdl"
+    overrides: dict[str, Any] = field(default_factory=dict)
+    read_options: ReadOptions = field(default_factory=ReadOptions)
+    encoder: str | None = None
+    peer_encoder: str | None = None
+    gpu_id: int = -1
+    overwrite: bool = False
+    restart: bool = False
+    checkpoint_seconds: float = 180
+
+
+def train_recipe(job: TrainingJob) -> Path:
+    """Train, or resume, and return the path of the pipeline to ship."""
+    use_gpu(job.gpu_id)
+    config = recipe.load_recipe(job.recipe, job.overrides)
+    recipe.choose_encoders(config, job.encoder, job.peer_encoder)
+    recipe.set_read_options(config, job.read_options)
+    folder = output.OutputFolder(job.output)
+    with recipe.config_errors(job.recipe):
+        blank = load_model_from_config(config)
+        settings = _resolve_settings(blank)
+    log_step, close_log = settings["logger"](blank, sys.stdout, sys.stderr)
+    try:
+        train, dev = _read_corpora(config, blank)
+        recipe.fit_schedule(config, count_steps_in_epoch(config, train), job.overrides)
+        fingerprint = output.fingerprint(config, train, dev)
+        with folder.claim():
+            if folder.holds_model_of(fingerprint) and not job.overwrite:
+                logger.info("This run has finished before. Pass --overwrite to train it again.")
+            else:
+                _train(job, config, train, folder, fingerprint, log_step)
+    finally:
+        close_log()
+    return job.output / output.MODEL
+
+
+def _resolve_settings(nlp: Language) -> dict[str, Any]:
+    settings = registry.resolve(nlp.config["training"], schema=ConfigSchemaTraining)
+    if not isinstance(settings["before_update"], RunCallback):
+        raise NoisyNerError(
+            "The config's [training.before_update] must be spacy-noisyner.SCDL.v1 or "
+            "spacy-noisyner.Plain.v1. Add one, or run the config with `spacy train`."
+        )
+    trained = [find_component(nlp).name, *settings["frozen_components"]]
+    for name, pipe in nlp.pipeline:
+        if getattr(pipe, "is_trainable", False) and name not in trained:
+            raise NoisyNerError(
+                f"A checkpoint would not hold the weights of '{name}'. Add it to "
+                "training.frozen_components, or run the config with `spacy train`."
+            )
+    return settings
+
+
+def _read_corpora(config: Config, nlp: Language) -> tuple[list[Example], list[Example]]:
+    sides = []
+    for side, corpus in zip(("training", "dev"), resolve_corpora(config), strict=True):
+        examples = list(corpus(nlp))
+        path = getattr(corpus, "path", None)
+        if side == "training" or path:
+            if isinstance(corpus, Corpus):
+                logger.info(f"The {side} set, {path}:\n{corpus.account.summary()}")
+            require_entities(examples, f"The {side} set {path or ''}".strip())
+        sides.append(examples)
+    for warning in corpus_warnings(*sides):
+        logger.warning(f"Warning: {warning}")
+    return sides[0], sides[1]
+
+
+def _train(
+    job: TrainingJob,
+    config: Config,
+    examples: Sequence[Example],
+    folder: output.OutputFolder,
+    fingerprint: output.Fingerprint,
+    log_step: LogStep,
+) -> None:
+    if not job.overwrite:
+        folder.refuse_to_overwrite()
+    if job.restart:
+        folder.discard_checkpoint()
+    if resuming := folder.checkpoint.exists():
+        checkpoint.require_same_run(folder.checkpoint, fingerprint)
+    logger.info("Loading the encoders")
+    nlp = init_nlp(config, use_gpu=job.gpu_id)
+    settings = _resolve_settings(nlp)
+    run = settings["before_update"].attach(nlp)
+    identity = fingerprint | {"encoder weights": checkpoint.checksum_of_encoders(run)}
+    if resuming:
+        checkpoint.require_same_run(folder.checkpoint, identity)
+        checkpoint.load_checkpoint(folder.checkpoint, run)
+        logger.info(f"Resuming from step {run.step:,}")
+    n_bytes = checkpoint.bytes_needed(run)
+    folder.require_space(n_bytes)
+    logger.info(f"This run needs up to {n_bytes / 1e6:,.0f} MB of disk in {folder.path}")
+    run.start()
+
+    timer = Timer(job.checkpoint_seconds)
+    with deferred_signals() as signals:
+        for info in _steps(nlp, settings, run, examples):
+            log_step(info)
+            if run.is_finished:
+                break
+            if signals or timer.is_due():
+                checkpoint.save_checkpoint(folder.checkpoint, run, identity)
+            if signals:
+                raise Interrupted(signals[0], run.step)
+        nlp.meta[META_KEY]["fingerprint"] = fingerprint
+        with folder.publish() as staged:
+            config.to_disk(staged / output.CONFIG)
+            _write_results(staged, nlp, settings, run)
+
+
+def _steps(
+    nlp: Language, settings: dict[str, Any], run: Run, examples: Sequence[Example]
+) -> Iterator[dict[str, Any] | None]:
+    """spaCy's loop, from the run's current step. Yields what a spaCy logger takes."""
+    batches = loop.create_train_batches(nlp, lambda _: examples, settings["batcher"], max_epochs=0)
+
+    def seeded_batches() -> Iterator[Any]:
+        for step in itertools.count():
+            # spaCy shuffles with the global generator, which anything else may draw from.
+            random.seed(f"{run.inputs.seed}/{step}")
+            yield next(batches)
+
+    def best_so_far() -> tuple[float, dict[str, Any]]:
+        best = run.selection.best or {}
+        return best.get("dev_score") or 0.0, best.get("dev_scores", {})
+
+    for _ in range(run.step):
+        settings["optimizer"].step_schedules()
+    steps = loop.train_while_improving(
+        nlp,
+        settings["optimizer"],
+        itertools.islice(seeded_batches(), run.step, None),
+        best_so_far,
+        dropout=float(settings["dropout"]),
+        eval_frequency=settings["eval_frequency"],
+        accumulate_gradient=settings["accumulate_gradient"],
+        # The run evaluates and stops by itself, in a way that survives a resume.
+        patience=0,
+        max_steps=0,
+        exclude=settings["frozen_components"],
+        annotating_components=settings["annotating_components"],
+        before_update=settings["before_update"],
+    )
+    return (None if is_best is None else info for _, info, is_best in steps)
+
+
+def _write_results(folder: Path, nlp: Language, settings: dict[str, Any], run: Run) -> None:
+    srsly.write_jsonl(folder / output.METRICS, run.metrics)
+    corpus = run.inputs.corpus
+    networks = run.phase.networks()[: len(run.students)]
+    arrays = {
+        network.name: np.exp(np.concatenate([*predict_corpus(network.tagger, corpus)]), dtype="f2")
+        for network in networks
+    }
+    metadata = {"format_version": "1", "tags": json.dumps(networks[0].tagger.tag_set.names)}
+    save_file(arrays, folder / output.PROBABILITIES, metadata=metadata)
+    if scores := nlp.meta[META_KEY].pop("dev_scores"):
+        nlp.meta["performance"] = scores
+    before_to_disk = loop.create_before_to_disk_callback(settings["before_to_disk"])
+    before_to_disk(nlp).to_disk(folder / output.MODEL)

@@ -1,0 +1,89 @@
+import pytest
+from spacy.util import dot_to_object
+
+from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.workflows.recipe import choose_encoders, fit_schedule, load_recipe, recipe_names
+from spacy_noisyner.workflows.train import train_recipe
+
+TABLE_6 = {
+    "conll03": (16, 50, 1e-5, 200, 1, 6000, 0.995, 0.9),
+    "ontonotes5": (32, 50, 2e-5, 500, 2, 7240, 0.995, 0.9),
+    "webpage": (16, 50, 1e-5, 100, 12, 300, 0.99, 0.9),
+    "wikigold": (16, 50, 1e-5, 200, 5, 2000, 0.99, 0.9),
+    "twitter": (16, 50, 2e-5, 200, 6, 3200, 0.995, 0.9),
+}
+
+
+@pytest.mark.parametrize("data_set", TABLE_6)
+def test_the_papers_configs_hold_table_6_and_none_of_our_additions(data_set):
+    config = load_recipe(f"paper-{data_set}", {})
+    fit_schedule(config, 72, {})
+    training, callback = config["training"], config["training"]["before_update"]
+    general = ("batcher.size", "max_epochs", "optimizer.learn_rate")
+    scdl = ("ramp_steps", "warmup_epochs", "swap_every", "ema", "threshold")
+    values = *(dot_to_object(training, key) for key in general), *(callback[key] for key in scdl)
+    assert values == TABLE_6[data_set]
+    assert not any(
+        callback[key] for key in ("doubt", "peer_doubt", "stop_word_rule", "class_balance")
+    )
+
+
+@pytest.mark.parametrize("recipe", recipe_names())
+def test_every_recipe_trains(recipe, make_job, tmp_path):
+    job = make_job(tmp_path, {"training.max_epochs": 2}, recipe=recipe)
+    del job.overrides["components.noisy_ner.model.encoder.trainable_layers"]
+    if recipe != "plain":
+        job.overrides["training.before_update.warmup_epochs"] = 1
+    assert (train_recipe(job) / "noisy_ner/head.safetensors").is_file()
+
+
+@pytest.mark.parametrize(
+    ("steps_in_epoch", "overrides", "expected"),
+    [
+        (25, {}, (6, 12, 38)),
+        (72, {}, (2, 4, 36)),
+        (150, {}, (1, 2, 38)),
+        (25, {"training.max_epochs": 3, "training.eval_frequency": 5}, (2, 3, 5)),
+    ],
+)
+def test_the_schedule_follows_the_corpus_unless_the_user_sets_it(
+    steps_in_epoch, overrides, expected
+):
+    config = load_recipe("scdl", overrides)
+    fit_schedule(config, steps_in_epoch, overrides)
+    training = config["training"]
+    warmup_epochs = training["before_update"]["warmup_epochs"]
+    assert (warmup_epochs, training["max_epochs"], training["eval_frequency"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("lang", "choices", "expected"),
+    [
+        ("en", (None, None), ["roberta-base", "distilroberta-base"]),
+        ("zh", (None, None), ["bert-base-chinese", "distilbert-base-multilingual-cased"]),
+        ("de", ("mine", None), ["mine", "mine"]),
+        ("de", (None, "mine"), ["xlm-roberta-base", "mine"]),
+    ],
+)
+def test_encoders_follow_the_language_unless_named(lang, choices, expected):
+    config = load_recipe("scdl", {"nlp.lang": lang})
+    choose_encoders(config, *choices)
+    models = config["components"]["noisy_ner"]["model"], config["training"]["before_update"]["peer"]
+    assert [model["encoder"]["name"].split("/")[-1] for model in models] == expected
+
+
+def test_chinese_gets_its_own_tokenizer():
+    tokenizer = load_recipe("scdl", {"nlp.lang": "zh"})["nlp"]["tokenizer"]
+    assert tokenizer["segmenter"] == "char"
+
+
+@pytest.mark.parametrize("text", ["not a config", "[nlp]\n", "[paths]\n", "\xff\xfe"])
+def test_a_file_that_is_no_config_gives_one_message(text, tmp_path):
+    (tmp_path / "my.cfg").write_bytes(text.encode("latin-1"))
+    with pytest.raises(NoisyNerError, match=r"my\.cfg"):
+        load_recipe(str(tmp_path / "my.cfg"), {})
+
+
+def test_an_unknown_recipe_lists_the_known_ones():
+    with pytest.raises(NoisyNerError, match="plain, scdl"):
+        load_recipe("sdcl", {})

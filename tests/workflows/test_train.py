@@ -1,0 +1,205 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+import spacy
+import srsly
+import torch
+from safetensors.numpy import load_file
+from spacy.cli.train import train as spacy_train
+from spacy.tokens import DocBin
+
+from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.workflows.train import train_recipe
+from tests import toy
+
+CALLBACK = "training.before_update"
+MODEL = "components.noisy_ner.model"
+
+
+def metrics(folder):
+    return list(srsly.read_jsonl(folder / "metrics.jsonl"))
+
+
+def dev_f1(nlp, corpus):
+    examples = spacy.training.Corpus(corpus / "dev.spacy", gold_preproc=True)(nlp)
+    return nlp.evaluate(examples)["ents_f"]
+
+
+def recorded_f1(nlp):
+    # meta.json rounds to ten places.
+    return pytest.approx(nlp.meta["performance"]["ents_f"], abs=1e-9)
+
+
+def weights(model):
+    return [file.read_bytes() for file in sorted(model.rglob("*.safetensors"))]
+
+
+@pytest.fixture(scope="module")
+def finished(make_job, tmp_path_factory):
+    job = make_job(
+        tmp_path_factory.mktemp("run"), {"training.max_epochs": 8, f"{CALLBACK}.warmup_epochs": 5}
+    )
+    train_recipe(job)
+    return job
+
+
+def test_scdl_beats_its_labels_and_ships_the_best_network_alone(finished, corpus):
+    nlp = spacy.load(finished.output / "model-best")
+    scores = [s["ents_f"] for row in metrics(finished.output) for s in row.get("dev", {}).values()]
+    # Labels that miss 30% of the names score 0.82.
+    assert recorded_f1(nlp) == dev_f1(nlp, corpus) > 0.9
+    assert recorded_f1(nlp) == max(scores)
+    assert len(weights(finished.output / "model-best")) == 2
+
+
+def test_a_finished_run_leaves_its_results_and_no_checkpoint(finished):
+    assert sorted(path.name for path in finished.output.iterdir()) == [
+        "config.cfg",
+        "metrics.jsonl",
+        "model-best",
+        "train-probabilities.safetensors",
+    ]
+    probabilities = load_file(finished.output / "train-probabilities.safetensors")
+    n_words = sum(map(len, toy.toy_docs(96, seed=1, missed=0.3)))
+    assert list(probabilities) == ["teacher 1", "teacher 2"]
+    for rows in probabilities.values():
+        assert rows.sum(axis=1).tolist() == pytest.approx([1] * n_words, abs=0.01)
+
+
+def test_the_log_and_the_last_step(make_job, tmp_path, capsys):
+    train_recipe(make_job(tmp_path, {"training.eval_frequency": 7}))
+    rows = metrics(tmp_path)
+    assert [(row["step"], len(row["dev"])) for row in rows if "dev" in row] == [
+        (7, 2), (12, 2), (14, 4), (21, 4), (24, 4)
+    ]  # fmt: skip
+    (swap,) = (row for row in rows if "labels_changed" in row)
+    log = capsys.readouterr().out
+    assert (
+        log.index("MB of disk")
+        < log.index("This will take about")
+        < log.index("warm-up: step 7/24")
+    )
+    assert "tokens selected {:.1%} and {:.1%}, 0 s left".format(*rows[-1]["selected"]) in log
+    assert f"teacher 2: {rows[-1]['dev']['teacher 2']['ents_f'] * 100:.2f}" in log
+    assert swap["step"] == 18
+    assert f"changed {swap['labels_changed'][0]} for network 1" in log
+
+
+def test_the_peer_can_win_and_ship(make_job, tmp_path, corpus, roberta):
+    cannot_learn = {f"{MODEL}.encoder.trainable_layers": 0, f"{MODEL}.head.learn_rate_scale": 0.0}
+    nlp = spacy.load(train_recipe(make_job(tmp_path, cannot_learn)))
+    assert (nlp.meta["noisyner"]["pair"], nlp.meta["noisyner"]["encoder"]) == (2, roberta)
+    assert nlp.config["components"]["noisy_ner"]["model"]["encoder"]["name"] == roberta
+    assert nlp.get_pipe("noisy_ner").model.encoder.transformer.config.model_type == "roberta"
+    assert recorded_f1(nlp) == dev_f1(nlp, corpus) > 0.5
+
+
+def test_a_warmed_up_network_ships_when_scdl_does_harm(make_job, tmp_path, corpus):
+    ruinous = {
+        f"{CALLBACK}.restart_rate": 300.0,
+        f"{CALLBACK}.ema": 0.0,
+        f"{CALLBACK}.confidence": False,
+    }
+    nlp = spacy.load(train_recipe(make_job(tmp_path, ruinous)))
+    assert nlp.meta["noisyner"]["phase"] == "warm-up"
+    assert dev_f1(nlp, corpus) > max(s["ents_f"] for s in metrics(tmp_path)[-1]["dev"].values())
+
+
+@pytest.mark.parametrize(
+    ("ablation", "networks"),
+    [
+        ("consistency", 4),
+        ("confidence", 4),
+        ("soft_labels", 4),
+        ("co_training", 2),
+        ("teachers", 2),
+    ],
+)
+def test_each_ablation_is_a_setting(finished, tmp_path, ablation, networks):
+    overrides = finished.overrides | {f"{CALLBACK}.{ablation}": False}
+    train_recipe(replace(finished, output=tmp_path, overrides=overrides))
+    rows = metrics(tmp_path)
+    assert len(rows[-1]["dev"]) == networks
+    assert rows[-1]["loss"] != metrics(finished.output)[-1]["loss"]
+    assert any("labels_changed" in row for row in rows) == (ablation != "co_training")
+
+
+def test_plain_spacy_train_runs_the_written_config(finished, tmp_path, corpus):
+    spacy_train(finished.output / "config.cfg", tmp_path)
+    nlp = spacy.load(tmp_path / "model-last")
+    assert pytest.approx(nlp.meta["noisyner"]["dev_score"]) == dev_f1(nlp, corpus) > 0.9
+
+
+def test_without_dev_no_accuracy_is_claimed(make_job, tmp_path, capsys):
+    meta = spacy.load(train_recipe(make_job(tmp_path, {"paths.dev": None}))).meta
+    assert "performance" not in meta
+    assert (meta["noisyner"]["network"], meta["noisyner"]["step"]) == ("teacher 1", 24)
+    assert "accuracy has not been measured" in capsys.readouterr().out
+
+
+def test_patience_stops_early(make_job, tmp_path):
+    overrides = {"training.patience": 6, "training.optimizer.learn_rate": 0.0}
+    train_recipe(make_job(tmp_path, overrides, recipe="plain"))
+    assert [row["step"] for row in metrics(tmp_path)] == [6, 12]
+
+
+def test_a_finished_model_is_replaced_only_when_asked(finished, tmp_path, capsys):
+    same = replace(finished, output=shutil.copytree(finished.output, tmp_path / "run"))
+    other = replace(same, overrides=same.overrides | {"system.seed": 1})
+    failing = replace(other, overwrite=True, encoder="no-such-encoder")
+    before = weights(finished.output / "model-best")
+
+    train_recipe(same)
+    assert "has finished before" in capsys.readouterr().out
+    with pytest.raises(NoisyNerError, match="--overwrite"):
+        train_recipe(other)
+    with pytest.raises(NoisyNerError, match="Cannot load the encoder 'no-such-encoder'"):
+        train_recipe(failing)
+    assert weights(same.output / "model-best") == before
+    assert weights(train_recipe(replace(other, overwrite=True))) != before
+
+
+@pytest.mark.parametrize(
+    ("n_docs", "message"), [(0, "is empty|no records|nothing"), (5, "has no entities")]
+)
+def test_a_corpus_with_nothing_to_learn_is_refused(make_job, tmp_path, n_docs, message):
+    DocBin(docs=toy.toy_docs(n_docs, seed=0, missed=1.0)).to_disk(tmp_path / "train.spacy")
+    with pytest.raises(NoisyNerError, match=message):
+        train_recipe(make_job(tmp_path / "run", {"paths.train": str(tmp_path / "train.spacy")}))
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"training.optimizer.learn_rate": 1e30}, "NaN or infinite"),
+        ({f"{CALLBACK}.warmup_epochs": 4}, "needs both phases"),
+        ({f"{CALLBACK}.ema": 1.5}, "ema is 1.5"),
+        ({f"{CALLBACK}.ema": "high"}, "ema"),
+        ({f"{CALLBACK}.emma": 0.5}, "no setting 'training.before_update.emma'"),
+        ({f"{MODEL}.encoder.window": 2}, "window is 2"),
+        ({"training.max_epochs": 0}, "needs the run's length"),
+        ({CALLBACK: None}, "must be spacy-noisyner.SCDL.v1"),
+        ({"nlp.lang": "klingon"}, "klingon"),
+    ],
+)
+def test_a_bad_setting_gives_one_message(make_job, tmp_path, overrides, message):
+    with pytest.raises(NoisyNerError, match=message):
+        train_recipe(make_job(tmp_path, overrides, peer_encoder=None))
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_absent_gpu_gives_one_message(make_job, tmp_path):
+    with pytest.raises(NoisyNerError, match="There is no GPU 99"):
+        train_recipe(make_job(tmp_path, gpu_id=99))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_model_trained_on_a_gpu_loads_on_the_cpu(finished, tmp_path, corpus):
+    try:
+        model = train_recipe(replace(finished, output=tmp_path, gpu_id=0))
+        assert torch.cuda.max_memory_allocated() > 0
+    finally:
+        spacy.require_cpu()
+    assert dev_f1(spacy.load(model), corpus) > 0.9
