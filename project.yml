@@ -18,7 +18,10 @@ vars:
   # The name of a recipe in configs/, or the path of a config.
   config: configs/scdl.cfg
   gpu_id: -1
-  # More arguments for `noisyner train`, such as "--overwrite" or "--encoder NAME".
+  # A hub name or a folder, in place of the language's default encoders.
+  encoder: ""
+  # More arguments for `noisyner train`. On the command line, spaCy needs a space before the first:
+  # --vars.train_args " --overwrite"
   train_args: ""
   name: noisyner_scdl
   version: 0.1.0
@@ -45,7 +48,8 @@ commands:
       - >-
         python -m spacy_noisyner train "corpus/${vars.dataset}/train.spacy"
         --dev "corpus/${vars.dataset}/dev.spacy" --recipe "${vars.config}" --lang ${vars.lang}
-        --gpu-id ${vars.gpu_id} -o "training/${vars.dataset}" ${vars.train_args}
+        --encoder "${vars.encoder}" --gpu-id ${vars.gpu_id} -o "training/${vars.dataset}"
+        ${vars.train_args}
 
   - name: evaluate
     help: Score the model on the test set

@@ -96,6 +96,11 @@ def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
     for output in filter(None, outputs):
         if output.resolve() in taken:
             raise NoisyNerError(f"{output} is already an input or output. Choose another name.")
+        if not taken.isdisjoint(output.resolve().parents):
+            raise NoisyNerError(
+                f"{output} is inside an input folder, where the next run would read it. "
+                "Choose a place outside."
+            )
         taken.add(output.resolve())
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy
+from spacy.attrs import IDX, LENGTH, ORTH, SPACY
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
@@ -72,6 +73,8 @@ def split_tokens(doc: Doc, marks: Sequence[Mark], place: Place, account: Account
 def set_marks(doc: Doc, marks: Sequence[Mark], complete: bool = True) -> None:
     """Replace the labels of `doc`. Each mark takes all the tokens that it touches."""
     starts, ends = token_edges(doc) if marks else ([], [])
+    for key in [key for key in doc.user_data if _is_confidence(key)]:
+        del doc.user_data[key]
     entities, candidates = [], []
     unknown: set[int] = set()
     for mark in marks:
@@ -119,13 +122,28 @@ def marks_of(doc: Doc) -> list[Mark]:
 
 def token_edges(doc: Doc) -> tuple[list[int], list[int]]:
     """The character offsets at which the tokens start, and those at which they end."""
-    starts = doc.to_array("IDX")
-    return starts.tolist(), (starts + doc.to_array("LENGTH")).tolist()
+    starts, lengths = doc.to_array([IDX, LENGTH]).T
+    return starts.tolist(), (starts + lengths).tolist()
+
+
+def words_of(doc: Doc) -> list[str]:
+    """Each token's text, several times faster than by way of Token objects."""
+    return list(map(doc.vocab.strings.__getitem__, doc.to_array(ORTH).tolist()))
+
+
+def text_of(doc: Doc) -> str:
+    spaced = zip(words_of(doc), doc.to_array(SPACY).tolist(), strict=True)
+    return "".join([f"{word} " if space else word for word, space in spaced])
 
 
 def runs(mask: numpy.ndarray) -> list[list[int]]:
     """The start and end of each run of true values."""
     return numpy.flatnonzero(numpy.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
+
+
+def _is_confidence(key: object) -> bool:
+    """spaCy keeps a span's extensions in `doc.user_data`, where they outlive the span."""
+    return isinstance(key, tuple) and key[:2] == ("._.", "confidence")
 
 
 def _doc_from_tokens(vocab: Vocab, text: str, tokens: Sequence[tuple[int, int]]) -> Doc:

@@ -1,9 +1,11 @@
 """Pipelines by language code or name, and what their scripts mean for word boundaries."""
 
 import re
+from typing import Any, cast
 
 import spacy
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 
 from ..errors import NoisyNerError
 
@@ -26,9 +28,13 @@ def blank_language(lang: str) -> Language:
             "or xx for any language that puts spaces between words."
         ) from None
     try:
-        return spacy.blank(lang)
+        nlp = spacy.blank(lang)
     except ImportError as error:
         raise NoisyNerError(f"The tokenizer for {lang!r} needs another package: {error}") from None
+    if isinstance(nlp.tokenizer, Tokenizer):
+        # spaCy keeps the first 10,000 words it meets, and splits all the others afresh each time.
+        cast(Any, nlp.tokenizer).max_cache_size = 500_000
+    return nlp
 
 
 def load_pipeline(name_or_path: str) -> Language:

@@ -104,11 +104,10 @@ class OffsetReader:
 
     def _move_to_quote(self, text: str, mark: Mark, place: Place) -> Mark:
         quote = mark.quote or ""
-        # Browsers count CRLF as one character.
+        # Browsers count CRLF as one character, and brat counts a byte-order mark.
         shift = text.replace("\r\n", "\0").count("\0", 0, mark.start)
-        start = mark.start + shift
-        if not text.startswith(quote, start):
-            start = text.find(quote) if text.count(quote) == 1 else -1
+        near = [at for at in (mark.start + shift, mark.start - 1) if text.startswith(quote, at)]
+        start = near[0] if near else text.find(quote) if text.count(quote) == 1 else -1
         if start < 0:
             raise place.error(
                 f"the span [{mark.start}, {mark.end}] is {show(text[mark.start : mark.end])}, "

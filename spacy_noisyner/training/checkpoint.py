@@ -35,9 +35,12 @@ def save_checkpoint(path: Path, run: Run, fingerprint: dict[str, str]) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
+def is_of_run(path: Path, fingerprint: dict[str, str]) -> bool:
+    return path.exists() and not _changed_parts(path, fingerprint)
+
+
 def require_same_run(path: Path, fingerprint: dict[str, str]) -> None:
-    saved = _read_header(path)["fingerprint"]
-    if changed := [part for part, digest in fingerprint.items() if saved.get(part) != digest]:
+    if changed := _changed_parts(path, fingerprint):
         raise NoisyNerError(
             f"{path} is from an unfinished run, and the {' and the '.join(changed)} changed since. "
             f"To resume it, run its command again as it was. {REMEDY}"
@@ -70,6 +73,11 @@ def bytes_needed(run: Run) -> int:
 
 def _size(tensors: Iterable[Tensor]) -> int:
     return sum(tensor.nbytes for tensor in tensors)
+
+
+def _changed_parts(path: Path, fingerprint: dict[str, str]) -> list[str]:
+    saved = _read_header(path)["fingerprint"]
+    return [part for part, digest in fingerprint.items() if saved.get(part) != digest]
 
 
 def _read_header(path: Path) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """How long a run will take, from a timed pass over a sample of its corpus."""
 
 import time
+import timeit
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 
@@ -12,7 +13,7 @@ from .phase import Phase
 
 SAMPLE_WORDS = 400
 # A step also pays for dropout, the optimizer and the teachers' averages.
-STEP_OVERHEAD = 1.3
+STEP_OVERHEAD = 1.2
 
 
 class Forecast:
@@ -56,10 +57,8 @@ class Forecast:
 
 def _seconds_for_word(tagger: Tagger, sample: Sequence[Words]) -> tuple[float, float]:
     """The time that one word takes through the frozen layers, and through the rest."""
-    # The first pass also reads the weights from disk.
-    tagger.predict(sample)
-    started = time.perf_counter()
-    tagger.predict(sample)
-    seconds = (time.perf_counter() - started) / sum(map(len, sample))
+    # The first pass also reads the weights from disk, so take the best of three.
+    passes = timeit.repeat(lambda: tagger.predict(sample), number=1, repeat=3)
+    seconds = min(passes) / sum(map(len, sample))
     frozen_share = tagger.encoder.n_frozen / len(tagger.encoder.layers)
     return seconds * frozen_share, seconds * (1 - frozen_share)

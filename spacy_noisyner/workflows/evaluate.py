@@ -1,6 +1,5 @@
 """Scoring a pipeline, and a term list beside it, on labelled text."""
 
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -24,7 +23,7 @@ def evaluate_pipeline(
     results = {}
     for name, annotate in systems.items():
         inputs = (nlp.make_doc(doc.text) if raw_text else unlabelled_copy(doc) for doc in gold)
-        found = tqdm(annotate(inputs), name, len(gold), leave=False, delay=2, file=sys.stderr)
+        found = tqdm(annotate(inputs), name, len(gold), leave=False, delay=2, disable=None)
         examples = [Example(*pair) for pair in zip(found, gold, strict=True)]
         results[name] = score_entities(examples)
         if terms:

@@ -84,6 +84,9 @@ def fit_schedule(config: Config, steps_in_epoch: int, overrides: dict[str, Any])
     schedule = config.pop("schedule", None)
     if not schedule:
         return
+    for key in ("phase_steps", "evaluations"):
+        if not isinstance(schedule.get(key), int) or schedule[key] < 1:
+            raise NoisyNerError(f"schedule.{key} is {schedule.get(key)}. Use 1 or more.")
     training, callback = config["training"], _callback(config)
 
     if overrides.keys().isdisjoint(LENGTH_SETTINGS):
@@ -109,6 +112,10 @@ def _callback(config: Config) -> dict[str, Any]:
 
 
 def _override(config: Config, name: str, value: Any) -> None:
+    if name.startswith("paths.") and "${" in str(value):
+        raise NoisyNerError(
+            f"A spaCy config would read the ${{ in {value} as a variable. Rename it."
+        )
     try:
         dot_to_object(config, name)
     except KeyError:

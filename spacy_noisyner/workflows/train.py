@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -67,6 +68,9 @@ def train_recipe(job: TrainingJob) -> Path:
         with folder.claim():
             if folder.holds_model_of(fingerprint) and not job.overwrite:
                 logger.info("This run has finished before. Pass --overwrite to train it again.")
+                # A kill just after the model was put in place leaves the checkpoint behind.
+                if checkpoint.is_of_run(folder.checkpoint, fingerprint):
+                    folder.discard_checkpoint()
             else:
                 _train(job, config, train, folder, fingerprint, log_step)
     finally:
@@ -194,8 +198,10 @@ def _write_results(folder: Path, nlp: Language, settings: dict[str, Any], run: R
         network.name: np.exp(np.concatenate([*predict_corpus(network.tagger, corpus)]), dtype="f2")
         for network in networks
     }
-    metadata = {"format_version": "1", "tags": json.dumps(networks[0].tagger.tag_set.names)}
-    save_file(arrays, folder / output.PROBABILITIES, metadata=metadata)
+    header = {"format_version": 1, "tags": networks[0].tagger.tag_set.names}
+    save_file(arrays, folder / output.PROBABILITIES, metadata={"header": json.dumps(header)})
+    # safetensors makes its files private.
+    shutil.copymode(folder / output.METRICS, folder / output.PROBABILITIES)
     if scores := nlp.meta[META_KEY].pop("dev_scores"):
         nlp.meta["performance"] = scores
     before_to_disk = loop.create_before_to_disk_callback(settings["before_to_disk"])

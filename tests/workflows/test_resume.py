@@ -92,6 +92,15 @@ def test_a_resumed_run_ends_with_the_same_weights(
     assert results(job) == unbroken
 
 
+def test_a_checkpoint_left_beside_its_finished_model_is_cleared(stopped, tmp_path):
+    unfinished = stopped.output / "noisyner-unfinished"
+    shutil.copytree(unfinished, tmp_path / "copy")
+    train_recipe(stopped)
+    shutil.copytree(tmp_path / "copy", unfinished)
+    train_recipe(stopped)
+    assert not unfinished.exists()
+
+
 def test_other_data_or_another_config_is_not_resumed(stopped, corpus, unbroken):
     for change, part in [
         ({"paths.train": str(corpus / "dev.spacy")}, "training data"),

@@ -181,6 +181,8 @@ def test_a_corpus_with_nothing_to_learn_is_refused(make_job, tmp_path, n_docs, m
         ({f"{MODEL}.encoder.window": 2}, "window is 2"),
         ({"training.max_epochs": 0}, "needs the run's length"),
         ({CALLBACK: None}, "must be spacy-noisyner.SCDL.v1"),
+        ({"schedule.evaluations": 0}, "evaluations is 0"),
+        ({"paths.train": "${data}.spacy"}, "as a variable"),
         ({"nlp.lang": "klingon"}, "klingon"),
     ],
 )

@@ -28,12 +28,15 @@ _ENOUGH_TO_TELL = 200
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
-def detect_encoding(path: Path, name: str, account: Account) -> str:
+def choose_encoding(path: Path, name: str, given: str | None, account: Account) -> str:
+    """By the byte-order mark, else as `given`, else by the content."""
     with path.open("rb") as stream:
         head = stream.read(_CHUNK)
     for mark, encoding in _MARKS:
         if head.startswith(mark):
             return encoding
+    if given:
+        return given
     if 0 in head and (wide := _utf16_without_mark(head)):
         account.add(GUESSED, Place(name), wide)
         return wide
@@ -46,7 +49,7 @@ def detect_encoding(path: Path, name: str, account: Account) -> str:
     if fault is None:
         return "utf-8"
     line, sample = fault
-    guess = None if _is_damaged_utf8(head + sample) else _legacy_encoding(sample)
+    guess = None if _is_damaged_utf8(head) or _is_damaged_utf8(sample) else _legacy_encoding(sample)
     if guess is None:
         raise undecodable(path, name, "utf-8")
     account.add(GUESSED, Place(name, line), guess)
@@ -64,8 +67,9 @@ def first_fault(path: Path, encoding: str) -> tuple[int, bytes] | None:
                 line += decoder.decode(chunk, final=not chunk).count("\n")
             except UnicodeDecodeError as error:
                 before = error.object[: error.start]
-                # Back to an ASCII byte, so that the sample starts with a whole character.
+                # The sample starts with a whole character, and shows if that is inside a word.
                 start = len(before.rstrip(bytes(range(128, 256))))
+                start = max(0, start - 1) if before[start - 1 : start].isalpha() else start
                 return line + before.count(b"\n"), error.object[start:] + stream.read(_CHUNK)
             except UnicodeError:
                 return line, chunk
@@ -93,7 +97,9 @@ def _utf16_without_mark(head: bytes) -> str | None:
 
 def _is_damaged_utf8(sample: bytes) -> bool:
     text = sample.decode("utf-8", errors="replace")
-    return len(_NON_ASCII.findall(text)) >= 2 * text.count("\ufffd")
+    # Legacy bytes often pass for UTF-8 by chance, but hardly as often as they fail.
+    faults = text.count("\ufffd")
+    return len(_NON_ASCII.findall(text)) - faults >= max(1, faults) and not _is_chinese(sample)
 
 
 def _legacy_encoding(sample: bytes) -> str | None:
@@ -105,7 +111,7 @@ def _legacy_encoding(sample: bytes) -> str | None:
     if _is_chinese(sample):
         return "gb18030"
     # Western text has its accents one or two at a time; Cyrillic or Greek fills whole words.
-    in_runs = sum(len(run) for run in re.findall(rb"[\x80-\xff]{3,}", sample))
+    in_runs = sum(len(run) for run in re.findall(rb"[\xc0-\xff]{3,}", sample))
     return "cp1252" if in_runs <= high / 4 else None
 
 

@@ -8,7 +8,7 @@ from ..records import Mark, Place, show
 
 T = TypeVar("T")
 
-_KINDS = {str: "a string", list: "a list", dict: "an object"}
+_KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

@@ -14,7 +14,7 @@ from ..account import Account
 from ..limits import MAX_RECORD_CHARS
 from ..options import ReadOptions
 from ..records import Place
-from .encodings import detect_encoding, undecodable
+from .encodings import choose_encoding, undecodable
 
 HEAD_LINES = 500
 
@@ -50,7 +50,7 @@ class InputFile:
 
     @cached_property
     def encoding(self) -> str:
-        return self.options.encoding or detect_encoding(self.path, self.name, self.account)
+        return choose_encoding(self.path, self.name, self.options.encoding, self.account)
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:

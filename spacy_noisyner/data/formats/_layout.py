@@ -30,6 +30,8 @@ class Layout:
     heading: tuple[str, ...]
     # How many of the first lines have a tag in the tag column, from 0 to 1.
     tagged_share: float
+    # Whether the tag column was chosen among several, with no header or option to go by.
+    tag_in_doubt: bool = False
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
@@ -55,7 +57,7 @@ def find_layout(file: InputFile) -> Layout:
 
 
 def _layout(file: InputFile, lines: list[str], delimiter: str) -> Layout:
-    if delimiter == "\t" and 2 * sum("\t" in line.strip() for line in lines) < len(lines):
+    if delimiter == "\t" and 2 * sum("\t" in line.rstrip() for line in lines) < len(lines):
         return Layout(delimiter, 2, 0, 1, None, (), -1.0)
     rows = [split_line(line, delimiter) for line in lines]
     header = next((i for i, row in enumerate(rows[:HEADER_ROWS]) if _is_header(row, file)), -1)
@@ -82,7 +84,10 @@ def _layout(file: InputFile, lines: list[str], delimiter: str) -> Layout:
     heading = tuple(lines[: header + 1])
     sentence = next((i for i, name in enumerate(names) if _SENTENCE_NAME.fullmatch(name)), None)
     untitled = len(data) - (0 if names else len(heading))
-    return Layout(delimiter, width, token, tag, sentence, heading, tagged / max(1, untitled))
+    share = tagged / max(1, untitled)
+    several = sum(count > 0.9 * len(full) for count in shares) > 1
+    in_doubt = several and not names and file.options.tag_column is None
+    return Layout(delimiter, width, token, tag, sentence, heading, share, in_doubt)
 
 
 def is_comment(cells: list[str]) -> bool:

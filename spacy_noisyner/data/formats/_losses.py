@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import numpy
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
@@ -40,10 +41,14 @@ def count_boundary(doc: Doc, place: Place, account: Account) -> None:
 
 def count_other_annotation(doc: Doc, place: Place, account: Account) -> None:
     names = ["TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_KB_ID", "ENT_ID", "SENT_START"]
-    columns = doc.to_array(names)
+    columns = doc.to_array([*names])
     # Every Doc's first token starts a sentence.
     columns[:1, -1] = 0
-    lost = [name for name, is_set in zip(names, columns.any(axis=0), strict=True) if is_set]
+    lost = [
+        name
+        for name, is_set in zip(names, numpy.any(columns, axis=0).tolist(), strict=True)
+        if is_set
+    ]
     lost += [f"spans[{key}]" for key, spans in doc.spans.items() if key != CANDIDATES_KEY and spans]
     lost += ["cats"] if doc.cats else []
     if lost:

@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from spacy.tokens import Doc
+
 from ..account import Account, Cause
-from ..docs import STARTS_DOCUMENT_KEY
+from ..docs import STARTS_DOCUMENT_KEY, text_of, words_of
 from ..files.input_file import InputFile
 from ..files.tables import WORKBOOK_SUFFIXES
 from ..labels import CANDIDATES_KEY
 from ..language import token_gap
-from ..records import Record, show
+from ..records import Place, Record, show
 from ..schemes import UNKNOWN_TAG, TagDecoder, is_tag, name_tags
 from . import Format, PlacedDocs
 from ._layout import DOCSTART, Layout, check_layout, find_layout, is_comment, split_line
@@ -20,6 +22,9 @@ from ._losses import count_confidences, count_other_annotation
 SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bilou", ".bmes")
 
 HEADING = Cause("heading", "noted", "line", "a header, title or comment is skipped")
+TAG_COLUMNS = Cause(
+    "tag-columns", "noted", "file", "of several columns of tags the last is read; see --tag-column"
+)
 OPEN_TYPE = Cause("lost-open-type", "not written", "span", "an open type is written as unknown")
 SPACING = Cause(
     "lost-spacing", "not written", "text", "columns hold tokens but not their spacing", routine=True
@@ -43,6 +48,8 @@ def detect(file: InputFile) -> bool:
 def read(file: InputFile) -> Iterator[Record]:
     layout = find_layout(file)
     check_layout(layout, file)
+    if layout.tag_in_doubt:
+        file.account.add(TAG_COLUMNS, file.at(), f"column {layout.tag + 1}")
     decoder = TagDecoder(file)
     starts_document = False
     for sentence in _sentences(file, layout):
@@ -103,32 +110,35 @@ def _sentences(file: InputFile, layout: Layout) -> Iterator[list[tuple[int, str,
 def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
     """IOB2, with a tab between the columns and "-" for an unknown tag."""
     for place, doc in docs:
-        words, lines = [], []
-        for token in doc:
-            word = _BREAKS.sub(" ", token.text).strip(" ")
-            if not word:
-                continue
-            label = token.ent_type_
-            # An entity whose first token was left out starts at the next.
-            opens = token.ent_iob_ == "B" or not words or words[-1][1] != label
-            tag = f"{'B' if opens else 'I'}-{_BREAKS.sub(' ', label)}" if label else "O"
-            if word.startswith(DOCSTART):
-                word = word[1:]
-            if word != token.text.strip(" \t\r\n") or _BREAKS.search(label):
-                account.add(UNWRITABLE, place, token.text)
-            words.append((word, label))
-            lines.append(f"{word}\t{tag if token.ent_iob else UNKNOWN_TAG}\n")
-        if not lines:
+        rows = list(_rows(doc, place, account))
+        if not rows:
             account.add(EMPTY, place)
             continue
-        if token_gap(doc.lang_).join(word for word, _ in words) != doc.text.rstrip(" "):
+        if token_gap(doc.lang_).join(word for word, _ in rows) != text_of(doc).rstrip(" "):
             account.add(SPACING, place)
         for start, end in sorted({(x.start, x.end) for x in doc.spans.get(CANDIDATES_KEY, ())}):
             account.add(OPEN_TYPE, place, doc[start:end].text)
         count_confidences(doc, place, account)
         count_other_annotation(doc, place, account)
         boundary = f"{DOCSTART}\tO\n\n" if doc.user_data.get(STARTS_DOCUMENT_KEY) else ""
-        stream.write(f"{boundary}{''.join(lines)}\n".encode())
+        lines = "".join(f"{word}\t{tag}\n" for word, tag in rows)
+        stream.write(f"{boundary}{lines}\n".encode())
+
+
+def _rows(doc: Doc, place: Place, account: Account) -> Iterator[tuple[str, str]]:
+    """Tokens of spaces, tabs and line ends have no row."""
+    tags = ["O" if state else UNKNOWN_TAG for state in doc.to_array("ENT_IOB").tolist()]
+    for span in doc.ents:
+        label = _BREAKS.sub(" ", span.label_)
+        if label != span.label_:
+            account.add(UNWRITABLE, place, span.label_)
+        tags[span.start : span.end] = [f"B-{label}"] + [f"I-{label}"] * (len(span) - 1)
+    for token, tag in zip(words_of(doc), tags, strict=True):
+        if word := token.strip(" \t\r\n"):
+            if word.startswith(DOCSTART) or (not word.isalnum() and _BREAKS.search(word)):
+                account.add(UNWRITABLE, place, token)
+                word = _BREAKS.sub(" ", word).replace(DOCSTART, DOCSTART[1:])
+            yield word, tag
 
 
 FORMAT = Format("conll", read, detect, rank=60, suffixes=SUFFIXES, write=write)

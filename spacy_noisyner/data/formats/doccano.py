@@ -29,7 +29,7 @@ def detect(file: InputFile) -> bool:
     spans = [span for spans in lists for span in spans]
     if not spans:
         return bool(lists)
-    return any(isinstance(x, list) or (isinstance(x, dict) and "start_offset" in x) for x in spans)
+    return any(not isinstance(span, dict) or "start_offset" in span for span in spans)
 
 
 def read(file: InputFile) -> Iterator[Record]:
@@ -57,7 +57,7 @@ def _mark(span: Any, place: Place) -> Mark:
         return make_mark(start, end, [span.get("label")], place, span.get("text"))
     raise place.error(
         f"{show(span)} is not a span. Write it as [start, end, label], "
-        "or export from a sequence labelling project."
+        "or pass --format jsonl to read only the texts."
     )
 
 

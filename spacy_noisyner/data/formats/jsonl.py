@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from ..account import Account, Cause
-from ..docs import marks_of, token_edges
+from ..docs import marks_of, text_of, token_edges
 from ..files.fields import make_mark, objects, optional_list, required, whole_number
 from ..files.input_file import InputFile
 from ..files.json_rows import is_json, json_rows
@@ -101,7 +101,9 @@ def _tokens(row: dict[str, Any], text: str, place: Place) -> list[tuple[int, int
                 whole_number(token.get(k), f"a token's {k}", place) for k in ("start", "end")
             )
             word = text[start:end]
-        start = text.find(word, position) if isinstance(word, str) and word else -1
+        if not isinstance(word, str) or not word:
+            return None
+        start = text.find(word, position)
         if start < 0 or text[position:start].strip():
             return None
         position = start + len(word)
@@ -124,7 +126,7 @@ def _refuse_stray_spans(row: dict[str, Any], place: Place) -> None:
 
 def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
     for place, doc in docs:
-        text, marks = doc.text, marks_of(doc)
+        text, marks = text_of(doc), marks_of(doc)
         row: dict[str, Any] = {"text": text}
         if doc.has_annotation("ENT_IOB") or any(mark.labels for mark in marks):
             row["spans"] = [_span(mark, text) for mark in marks if len(mark.labels) == 1]

@@ -122,6 +122,7 @@ def _label_column(rows: list[Row], first: int, second: int) -> int | None:
         fitting = [c for c in values if all(re.fullmatch(shape, cell) for cell in values[c])]
         return fitting[0] if len(fitting) == 1 else None
 
-    by_count = fewer if len(values[fewer]) < len(values[more]) and len(rows) < 10 else None
-    guesses = (only(r"[A-Z][A-Za-z_-]+"), by_count, only(r"[A-Z][A-Z_-]+"))
+    by_count = fewer if len(values[fewer]) < len(values[more]) else None
+    guesses = [only(r"[A-Z][A-Za-z_-]+"), by_count] if len(rows) < 10 else []
+    guesses.append(only(r"[A-Z][A-Z_-]+"))
     return next((column for column in guesses if column is not None), None)

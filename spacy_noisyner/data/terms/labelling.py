@@ -56,7 +56,7 @@ def label_texts(
     if not report.matches:
         terms = ", ".join(show(entry.text) for entry in matcher.entries[:_EXAMPLES])
         remedy = "Check that these are the terms and not their labels, and that --lang is right."
-        if token_gap(nlp.lang) and looks_unspaced("".join(first_texts)):
+        if token_gap(nlp.vocab.lang) and looks_unspaced("".join(first_texts)):
             remedy = "For Chinese, pass --lang zh."
         raise NoisyNerError(
             f"No term matches any text. The first terms are {terms}. "

@@ -2,10 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..account import Cause
+from spacy.vocab import Vocab
+
+from ..account import Account, Cause
+from ..files.archives import input_files
+from ..files.encodings import first_fault
 from ..files.fields import label_name
 from ..files.input_file import InputFile, Row
 from ..files.json_rows import JSON_SUFFIXES, is_json, json_objects
@@ -13,6 +19,7 @@ from ..files.tables import TABLE_SUFFIXES, check_width, delimited_rows, find_del
 from ..files.workbooks import DateCell
 from ..formats import SKIPPED_FILE
 from ..language import token_gap
+from ..options import ReadOptions
 from ..records import Place, show
 from .columns import find_columns
 
@@ -34,7 +41,24 @@ class Term(NamedTuple):
     pattern: list[dict[str, Any]] | None = None
 
 
-def read_terms(file: InputFile) -> Iterator[Term]:
+def read_term_lists(
+    paths: Sequence[Path], vocab: Vocab, encoding: str | None, account: Account
+) -> Iterator[Term]:
+    """`encoding` is that of the texts, so it is taken only for a list that is not UTF-8."""
+    with ExitStack() as cleanup:
+        for path in paths:
+            is_empty = True
+            for file in input_files(Path(path), vocab, ReadOptions(), account, cleanup):
+                if encoding and first_fault(file.path, "utf-8"):
+                    file.options = ReadOptions(encoding=encoding)
+                for term in _terms(file):
+                    is_empty = False
+                    yield term
+            if is_empty:
+                raise Place(str(path)).error("holds no terms. Give rows such as 'aspirin,DRUG'.")
+
+
+def _terms(file: InputFile) -> Iterator[Term]:
     if file.in_folder and file.suffix not in ("", ".txt", *TABLE_SUFFIXES, *JSON_SUFFIXES):
         file.account.add(SKIPPED_FILE, file.at())
     elif is_json(file):

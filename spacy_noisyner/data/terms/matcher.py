@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,18 +11,13 @@ from spacy.language import Language
 from spacy.matcher import Matcher
 from spacy.tokens import Doc
 
-from ...errors import NoisyNerError
 from ..account import Account
 from ..alignment import trim
-from ..docs import set_marks, token_edges
-from ..files.archives import input_files
-from ..language import WORD_CHAR
+from ..docs import set_marks, text_of
 from ..options import ReadOptions
 from ..records import Mark, Place, show
-from .lists import NO_TERM, Term, read_terms
-from .spelling import needs_its_case, spelling
-
-_IS_WORD_CHAR = re.compile(WORD_CHAR).match
+from .lists import NO_TERM, Term, read_term_lists
+from .spelling import fold_tokens, needs_its_case, spelling
 
 
 @dataclass(eq=False, slots=True)
@@ -80,20 +73,10 @@ class TermMatcher:
         options: ReadOptions | None = None,
         account: Account | None = None,
     ) -> "TermMatcher":
-        """One list from several files or folders. Of `options`, only `strict` applies to it."""
-        account = account or Account()
-        account.strict |= bool(options and options.strict)
-        terms: list[Term] = []
-        with ExitStack() as cleanup:
-            for path in paths:
-                files = input_files(Path(path), nlp.vocab, ReadOptions(), account, cleanup)
-                found = [term for file in files for term in read_terms(file)]
-                if not found:
-                    raise NoisyNerError(
-                        f"{path}: holds no terms. Give rows such as 'aspirin,DRUG'."
-                    )
-                terms += found
-        return cls(terms, nlp, account)
+        """One list from several files or folders. Of `options`, `strict` and `encoding` apply."""
+        options, account = options or ReadOptions(), account or Account()
+        account.strict |= options.strict
+        return cls(read_term_lists(paths, nlp.vocab, options.encoding, account), nlp, account)
 
     def __call__(self, doc: Doc) -> Doc:
         """Replace the labels of `doc` by the matches. All other tokens become O."""
@@ -115,7 +98,7 @@ class TermMatcher:
 
         With `before_full_stops`, a match may end before the stop in a token such as "D.".
         """
-        text = doc.text
+        text = text_of(doc)
         found = [
             *self._string_matches(doc, text, before_full_stops),
             *self._pattern_matches(doc, text),
@@ -166,30 +149,7 @@ class TermMatcher:
     def _string_matches(self, doc: Doc, text: str, before_full_stops: bool) -> Iterator[Match]:
         if not (self._cased or self._uncased):
             return
-        # The text is folded as the terms were, and each token's edges are noted in the result.
-        pieces: list[str] = []
-        starts: dict[int, int] = {}
-        ends: dict[int, int] = {}
-        length = previous_end = 0
-        after_word = False
-        for start, end in zip(*token_edges(doc), strict=True):
-            folded, starts_word, ends_word = _fold(text[start:end])
-            if not folded:
-                continue
-            if start - previous_end > 1 and text.count("\n", previous_end, start) > 1:
-                pieces.append("\n")  # No term holds this, so none runs over a blank line.
-                length += 1
-            elif after_word and starts_word and start > previous_end:
-                pieces.append(" ")
-                length += 1
-            pieces.append(folded)
-            starts[length] = start
-            length += len(folded)
-            ends[length] = previous_end = end
-            if before_full_stops and text[end - 1] == "." and folded[-2:-1].isalnum():
-                ends.setdefault(length - 1, end - 1)
-            after_word = ends_word
-        folded_text = "".join(pieces)
+        folded_text, starts, ends = fold_tokens(doc, text, before_full_stops)
         for last, size in self._automaton.iter(folded_text):
             first = last + 1 - size
             if last + 1 in ends and first in starts:
@@ -204,10 +164,3 @@ class TermMatcher:
             start, end = trim(text, span.start_char, span.end_char)
             if start < end:
                 yield Match(start, end, entry, entry.labels)
-
-
-@lru_cache(maxsize=1 << 16)
-def _fold(token: str) -> tuple[str, bool, bool]:
-    """The token as terms are stored, and whether it starts and ends with a letter or digit."""
-    written = spelling(token)
-    return written.casefold(), bool(_IS_WORD_CHAR(written)), bool(_IS_WORD_CHAR(written[-1:]))

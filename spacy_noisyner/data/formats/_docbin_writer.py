@@ -1,0 +1,106 @@
+"""Writes the layout of `DocBin.to_bytes`, which itself holds over 400 bytes a token in memory.
+
+Here the tokens wait on disk, and attributes that no token has are left out.
+"""
+
+import pickle
+import struct
+import zlib
+from itertools import islice
+from tempfile import TemporaryFile
+from typing import Any, BinaryIO
+
+import numpy
+import srsly
+from spacy import attrs
+from spacy.tokens import Doc, DocBin
+
+from ..account import Account, Cause
+from ..limits import MAX_UNPACKED_BYTES
+from ..records import Place
+from . import PlacedDocs
+
+LOST_USER_DATA = Cause(
+    "lost-user-data", "not written", "value", "user data that is not plain data", routine=True
+)
+
+_BATCH = 256
+_ALWAYS = [attrs.ORTH, attrs.ENT_IOB, attrs.ENT_TYPE]
+# The other attributes are hashes of strings, or symbols.
+_NUMBERS = [attrs.HEAD, attrs.ENT_IOB, attrs.SENT_START]
+
+
+def write_docbin(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
+    stock = DocBin()
+    columns = numpy.array(stock.attrs)
+    in_use, is_string = numpy.isin(columns, _ALWAYS), ~numpy.isin(columns, _NUMBERS)
+    by_doc: dict[str, list] = {"cats": [], "flags": [], "span_groups": [], "user_data": []}
+    strings: set[str] = set()
+    lengths: list[int] = []
+    spaces = bytearray()
+    batches = 0
+    docs = iter(docs)
+    with TemporaryFile() as spool:
+        while batch := list(islice(docs, _BATCH)):
+            arrays = [doc.to_array([*stock.attrs, attrs.SPACY]) for _, doc in batch]
+            for (place, doc), array in zip(batch, arrays, strict=True):
+                hashes = set(array[:, :-1][:, is_string].ravel().tolist())
+                strings.update(_strings(doc, hashes))
+                lengths.append(len(doc))
+                by_doc["cats"].append(doc.cats)
+                by_doc["flags"].append({"has_unknown_spaces": doc.has_unknown_spaces})
+                by_doc["span_groups"].append(doc.spans.to_bytes())
+                by_doc["user_data"].append(_plain_user_data(doc, place, account))
+            stacked = numpy.vstack(arrays)
+            spaces += stacked[:, -1].astype(bool).tobytes()
+            filled = stacked[:, :-1].any(axis=0)
+            in_use |= filled
+            pickle.dump((filled, stacked[:, :-1][:, filled]), spool)
+            batches += 1
+            if len(spaces) * 8 * int(in_use.sum()) > 0.9 * MAX_UNPACKED_BYTES:
+                raise too_large(Place(place.file))
+        header = {
+            "version": stock.version,
+            "attrs": columns[in_use].tolist(),
+            "spaces": bytes(spaces),
+            "lengths": numpy.array(lengths, dtype="int32").tobytes(),
+            "strings": sorted(strings),
+            **by_doc,
+            "tokens": b"",
+        }
+        deflater = zlib.compressobj(level=3)
+        # In msgpack the empty last value is two bytes. A bin 32 of the real length replaces it.
+        size = struct.pack(">BI", 0xC6, len(spaces) * 8 * int(in_use.sum()))
+        stream.write(deflater.compress(srsly.msgpack_dumps(header)[:-2] + size))
+        spool.seek(0)
+        for _ in range(batches):
+            filled, values = pickle.load(spool)
+            tokens = numpy.zeros((len(values), len(filled)), dtype="uint64")
+            tokens[:, filled] = values
+            stream.write(deflater.compress(tokens[:, in_use].tobytes()))
+        stream.write(deflater.flush())
+
+
+def too_large(place: Place) -> Exception:
+    return place.error(
+        f"unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes. "
+        "Split the corpus into a folder of .spacy files, or use .jsonl."
+    )
+
+
+def _strings(doc: Doc, hashes: set[int]) -> list[str]:
+    store = doc.vocab.strings
+    for span in (span for group in doc.spans.values() for span in group):
+        hashes.update(key for key in (span.label, span.kb_id, span.id) if key in store)
+    return list(map(store.__getitem__, hashes))
+
+
+def _plain_user_data(doc: Doc, place: Place, account: Account) -> bytes | None:
+    """A transformer's output, for one, is far too large to keep."""
+    plain: dict[Any, Any] = {}
+    for key, value in doc.user_data.items():
+        if srsly.is_json_serializable(value):
+            plain[key] = value
+        else:
+            account.add(LOST_USER_DATA, place, str(key))
+    return srsly.msgpack_dumps(plain) if plain else None
