@@ -8,7 +8,7 @@ from spacy_noisyner.data.language import blank_language, load_pipeline
 from spacy_noisyner.data.limits import MAX_JSON_DEPTH, MAX_TEXT_CHARS
 from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.errors import NoisyNerError
-from tests.data.support import changes, language, read, save, save_zip, span_row
+from tests.data.support import language, read, save, save_zip, span_row
 
 
 def nested(depth):
@@ -88,16 +88,22 @@ def test_bad_options(tmp_path, options, message):
 
 @pytest.mark.parametrize(
     "text, encoding",
-    [("informação", "cp1252"), ("Größe: 5 µg – “süß”", "cp1252"), ("予VC片", "gb18030")],
+    [
+        ("informação", "cp1252"),
+        ("Größe: 5 µg – “süß”", "cp1252"),
+        ("予VC片", "gb18030"),
+        ("Sjögren", "cp1252"),
+        ("一天一次，一次一片\n", "utf-16-le"),
+    ],
 )
 def test_short_files_in_legacy_encodings(tmp_path, text, encoding):
     [doc], account = read(save(tmp_path / "a.txt", text, encoding))
-    assert doc.text == text and encoding in account.summary()
+    assert doc.text == text.strip() and encoding in account.summary()
 
 
 def test_half_an_emoji_is_replaced_and_counted(tmp_path):
     [doc], account = read(save(tmp_path / "a.jsonl", '{"text": "cut \\ud83d"}'))
-    assert (doc.text, changes(account)) == ("cut \ufffd", {"broken-character": 1})
+    assert (doc.text, account.count("broken-character")) == ("cut \ufffd", 1)
 
 
 def test_reading_streams(tmp_path):
@@ -115,3 +121,8 @@ def test_missing_things(tmp_path):
         blank_language("klingon")
     with pytest.raises(NoisyNerError, match="Cannot load the pipeline"):
         load_pipeline(str(tmp_path))
+
+
+def test_a_stray_zero_byte_does_not_make_a_file_utf16(tmp_path):
+    text = "take one a day\0"
+    assert [doc.text for doc in read(save(tmp_path / "a.txt", text + "\n"))[0]] == [text]

@@ -37,17 +37,19 @@ def choose_encoding(path: Path, name: str, given: str | None, account: Account) 
             return encoding
     if given:
         return given
+    has_many_zeros = head.count(0) > len(head) / 100 + 1
+    fault = first_fault(path, "utf-8")
+    if fault is None and not has_many_zeros:
+        return "utf-8"
+    # UTF-16 has a zero byte in every space and line end.
     if 0 in head and (wide := _utf16_without_mark(head)):
         account.add(GUESSED, Place(name), wide)
         return wide
-    if head.count(0) > len(head) / 100 + 1:
+    if fault is None or has_many_zeros:
         raise Place(name).error(
             "this is not a text file. Export it as plain text, CSV or JSON, "
             "or pass --encoding if it is text."
         )
-    fault = first_fault(path, "utf-8")
-    if fault is None:
-        return "utf-8"
     line, sample = fault
     guess = None if _is_damaged_utf8(head) or _is_damaged_utf8(sample) else _legacy_encoding(sample)
     if guess is None:
@@ -86,13 +88,8 @@ def undecodable(path: Path, name: str, encoding: str) -> Exception:
 
 
 def _utf16_without_mark(head: bytes) -> str | None:
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    encoding = "utf-16-le" if odd > even else "utf-16-be"
-    text = head.decode(encoding, errors="ignore")
-    mostly_ascii = max(even, odd) > len(head) / 4
-    # Chinese in UTF-16 has few zero bytes, but one in every line end.
-    has_lines = "\n" in text and text.count("\n") >= head.count(b"\n") / 2 and max(even, odd) > 1
-    return encoding if (mostly_ascii or has_lines) and "\0" not in text else None
+    best = charset_normalizer.from_bytes(head, cp_isolation=["utf_16_le", "utf_16_be"]).best()
+    return None if best is None or "\0" in str(best) else best.encoding.replace("_", "-")
 
 
 def _is_damaged_utf8(sample: bytes) -> bool:
@@ -116,6 +113,7 @@ def _legacy_encoding(sample: bytes) -> str | None:
 
 
 def _is_chinese(sample: bytes) -> bool:
+    """charset_normalizer takes a lone "Sjögren" in Windows-1252 for GB18030."""
     try:
         text = codecs.getincrementaldecoder("gb18030")().decode(sample)
     except UnicodeDecodeError:
