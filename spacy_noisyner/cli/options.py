@@ -11,7 +11,6 @@ To give a command the reading flags, decorate it and take `options`:
 
 import functools
 import inspect
-import json
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,11 +18,12 @@ from typing import Annotated, Any
 
 import typer
 from spacy.tokens import Doc
-from tqdm import tqdm
 
 from ..data.account import Account
+from ..data.files.json_rows import json_bytes
 from ..data.formats import all_formats
 from ..data.options import ReadOptions
+from ..data.progress import with_progress
 from ..data.terms import TermReport
 from ..data.writing import atomic_file, write_docs
 from ..errors import NoisyNerError
@@ -116,14 +116,10 @@ def write_and_account(
     with ExitStack() as stack:
         # Opened first, so that a bad path stops the command before any output exists.
         stream = stack.enter_context(atomic_file(account_file)) if account_file else None
-        progress = stack.enter_context(
-            tqdm(docs, unit=" texts", delay=2, leave=False, disable=None)
-        )
-        write_docs(progress, output, to, account)
+        write_docs(with_progress(docs, "Writing"), output, to, account)
         if stream:
             result = account.to_json() | ({"term_list": report.to_json()} if report else {})
-            text = json.dumps(result, ensure_ascii=False, indent=2)
-            stream.write(text.encode(errors="backslashreplace") + b"\n")
+            stream.write(json_bytes(result, indent=2) + b"\n")
     typer.echo(account.summary())
     if report:
         typer.echo(report.summary())

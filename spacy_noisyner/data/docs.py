@@ -1,5 +1,6 @@
 """Between marks on characters and labels on a Doc's tokens."""
 
+import json
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from .records import Mark, Place, Record
 
 # In `doc.user_data`: true for the first sentence after a document boundary.
 STARTS_DOCUMENT_KEY = "noisyner_starts_document"
+# In `doc.user_data`: the record's meta, as a JSON string, since msgpack cannot hold all of JSON.
+META_KEY = "noisyner_meta"
 
 TOKEN_SPLIT = Cause(
     "token-split", "repaired", "span", "a span's edge is inside a token, so the token is split"
@@ -28,8 +31,11 @@ def tokenise(record: Record, nlp: Language) -> Doc:
     if record.doc is not None:
         return record.doc
     if record.tokens is None:
-        return nlp.make_doc(record.text)
-    doc = _doc_from_tokens(nlp.vocab, record.text, record.tokens)
+        doc = nlp.make_doc(record.text)
+    else:
+        doc = _doc_from_tokens(nlp.vocab, record.text, record.tokens)
+    if record.meta:
+        doc.user_data[META_KEY] = json.dumps(record.meta)
     if record.starts_document:
         doc.user_data[STARTS_DOCUMENT_KEY] = True
     return doc

@@ -37,27 +37,16 @@ class OffsetReader:
         self._options = options
         self._account = account
         self._fits_only: Counter[str] = Counter()
-        spans = short = 0
-        example: tuple[Place, str, str] | None = None
+        ends = _EndSurvey()
         for record in records:
             for mark in (mark for mark in record.marks if mark.labels):
                 readings = {unit: self._read(record.text, mark, unit) for unit in _UNITS}
                 fitting = [unit for unit in _UNITS if _fits(record, readings[unit])]
                 if len(fitting) == 1:
                     self._fits_only[fitting[0]] += 1
-                spans += 1
-                for found in filter(None, () if fitting else readings.values()):
-                    if _fits(record, found._replace(end=found.end + 1)):
-                        short += 1
-                        longer = record.text[found.start : found.end + 1]
-                        example = example or (mark.place or record.place, longer[:-1], longer)
-                        break
-        if options.inclusive_ends is None and example and short > spans / 2:
-            raise example[0].error(
-                f"the ends look inclusive: {short} of {spans} spans stop one character short, "
-                f"such as {show(example[1])} for {show(example[2])}. Pass --inclusive-ends, "
-                "or --exclusive-ends if they are right as they are."
-            )
+                ends.add(record, list(filter(None, readings.values())), bool(fitting))
+        if options.inclusive_ends is None:
+            ends.refuse_if_inclusive()
 
     def resolve(self, record: Record) -> list[Mark]:
         return [self._resolve(record, mark) for mark in record.marks]
@@ -116,6 +105,50 @@ class OffsetReader:
             )
         self._account.add(MOVED, place, quote)
         return mark._replace(start=start, end=start + len(quote))
+
+
+class _EndSurvey:
+    """Looks for signs that each span's end is its last character."""
+
+    def __init__(self) -> None:
+        self._spans = 0
+        self._before_punctuation = 0
+        # How many spans would, if one character longer, fit a "word" or reach "punctuation".
+        self._short: Counter[str] = Counter()
+        self._examples: dict[str, tuple[Place, str]] = {}
+
+    def add(self, record: Record, readings: list[Mark], fits: bool) -> None:
+        self._spans += 1
+        text = record.text
+        if fits and not all(text[mark.end : mark.end + 1].isalnum() for mark in readings):
+            self._before_punctuation += 1
+            return
+        for mark in readings:
+            if not fits and _fits(record, mark._replace(end=mark.end + 1)):
+                sign = "word"
+            elif mark.quote is None and not text[mark.end + 1 : mark.end + 2].isalnum():
+                sign = "punctuation"
+            else:
+                continue
+            self._short[sign] += 1
+            longer = text[mark.start : mark.end + 1]
+            self._examples.setdefault(sign, (mark.place or record.place, longer))
+            return
+
+    def refuse_if_inclusive(self) -> None:
+        if self._short["word"] > self._spans / 2:
+            sign = "word"
+        # Chinese has no word ends, but many of its entities stand right before punctuation.
+        elif self._short["punctuation"] >= 10 * (self._before_punctuation + 1):
+            sign = "punctuation"
+        else:
+            return
+        place, longer = self._examples[sign]
+        raise place.error(
+            f"the ends look inclusive: {self._short.total()} of {self._spans} spans stop one "
+            f"character short, such as {show(longer[:-1])} for {show(longer)}. Pass "
+            "--inclusive-ends, or --exclusive-ends if they are right as they are."
+        )
 
 
 @lru_cache(maxsize=1)

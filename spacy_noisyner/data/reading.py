@@ -19,6 +19,7 @@ from .language import looks_unspaced, token_gap
 from .limits import MAX_TEXT_CHARS
 from .offsets import OffsetReader
 from .options import ReadOptions
+from .progress import with_progress
 from .records import Place, Record, show
 from .voting import merge_sources
 
@@ -29,6 +30,12 @@ BROKEN_CHARACTER = Cause(
 )
 LABELS_REPLACED = Cause(
     "labels-replaced", "dropped", "span", "the input's own labels are replaced", routine=True
+)
+NO_LABELS = Cause(
+    "no-labels",
+    "noted",
+    "file",
+    "no labels were found, so the text is unknown; if the file has some, name its --format",
 )
 WRONG_LANGUAGE = Cause(
     "language",
@@ -92,6 +99,7 @@ def _records(
         )
         several_files = len(formats) > 1 and any(format.has_labels for format in formats)
         if several_files or any(format.has_voices for format in formats):
+            records = with_progress(records, "Reading")
             records = merge_sources(records, nlp.vocab, account if labelled else Account())
         yield from records
 
@@ -111,14 +119,17 @@ def _path_records(
 def _file_records(file: InputFile, format: Format, labelled: bool) -> Iterator[Record]:
     account = file.account
     account.files[format.name] += 1
+    file.wants_labels = labelled
     offsets = None
     if labelled and format.has_offsets:
         survey = format.read(replace(file, account=Account()))
-        offsets = OffsetReader(survey, file.options, account)
+        offsets = OffsetReader(with_progress(survey, "Checking offsets"), file.options, account)
     # Where a file is one text, it is the folder that stands for a source.
     is_one_text = format.is_one_text or (file.in_folder and not format.has_labels)
     source = file.path.resolve().parent if is_one_text else file.path.resolve()
+    is_raw = True
     for number, record in enumerate(format.read(file)):
+        is_raw = is_raw and not (record.complete or record.marks)
         _check_text(record, account)
         if number == 0 and token_gap(file.vocab.lang) and looks_unspaced(record.text):
             account.add(WRONG_LANGUAGE, record.place, record.text[:20])
@@ -136,6 +147,9 @@ def _file_records(file: InputFile, format: Format, labelled: bool) -> Iterator[R
         if record.voice is not None:
             record.voice = f"{source}:{record.voice}"
         yield record
+    # Whatever no other reader knows ends up as raw text or as JSONL.
+    if labelled and is_raw and (not format.has_labels or format.name == "jsonl"):
+        account.add(NO_LABELS, file.at(), f"read as {format.name}")
 
 
 def _check_text(record: Record, account: Account) -> None:

@@ -1,7 +1,7 @@
 """What every reader yields: one text with one source's labels, before it becomes a Doc."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
 
@@ -53,6 +53,8 @@ class Record:
     # The unit of the offsets, unless the file shows otherwise.
     unit: str = CODE_POINTS
     starts_document: bool = False
+    # What tells the user which text this is, such as its id or file.
+    meta: dict[str, Any] = field(default_factory=dict)
     # The Doc that the record came from, which may carry more than labels.
     doc: Doc | None = None
 

@@ -95,6 +95,7 @@ class TagDecoder:
         if not all(words):
             self._account.add(EMPTY_TOKEN, place, count=sum(not word for word in words))
             tags = [tag for word, tag in zip(words, tags, strict=True) if word]
+            lines = [line for word, line in zip(words, lines, strict=False) if word]
             words = [word for word in words if word]
         tokens, offset = [], 0
         for word in words:

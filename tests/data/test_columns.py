@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from spacy_noisyner.data.docs import STARTS_DOCUMENT_KEY
@@ -75,6 +77,7 @@ def test_a_repair_is_what_the_files_own_scheme_forbids(path, content, expected):
         ("\n\n" + CLEAN.replace("\n\n", "\n\n \n\t\n"), "utf-8"),
         (CLEAN.replace(" ", "   ").replace("\n", " \n"), "utf-8"),
         ("token tag\n" + CLEAN, "utf-8"),
+        *[(re.sub(r"(\S+) (\S+)", rf'"\1"{gap}"\2"', CLEAN), "utf-8") for gap in " \t,"],
         ("Zeichen Klasse\n" + CLEAN, "utf-8"),
         ("Ward 3 notes, May\n\nword label\n" + CLEAN, "utf-8"),
         ("# id = 1\n" + CLEAN.replace("\n\n", "\n\n# id = 2\n"), "utf-8"),
@@ -88,6 +91,8 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(path, content, encoding
 def test_csv_with_a_sentence_column(tmp_path):
     rows = 'Sentence #,Word,POS,Tag\nSentence: 1,Rome,NNP,B-geo\n,",",",",O\nSentence: 2,No,DT,O\n'
     assert labelled(save(tmp_path / "a.csv", rows)) == ["[Rome|geo] ,", "No"]
+    rows = "sentence,word,tag\n1,New,B-geo\n,,\n1,York,I-geo\n\n2,No,O\n"
+    assert labelled(save(tmp_path / "a.csv", rows)) == ["[New York|geo]", "No"]
 
 
 def test_columns_can_be_chosen(path):
@@ -95,6 +100,15 @@ def test_columns_can_be_chosen(path):
     docs, account = read(path)
     assert (shown(docs), changes(account)) == (["Rome [fell|EVENT]"], {"tag-columns": 1})
     assert labelled(path, tag_column="3") == ["[Rome|LOC] fell"]
+
+
+def test_a_column_of_dashes_is_not_the_tags(path):
+    assert labelled(save(path, "Rome B-LOC -\nfell O -\nfast O -\n")) == ["[Rome|LOC] fell fast"]
+
+
+def test_a_hash_with_a_numbered_tag_is_a_token(path):
+    save(path, "Rome NNP 1\n# SYM 0\nfell VBD 0\n")
+    assert labelled(path, tag_names=["O", "B-LOC"]) == ["[Rome|LOC] # fell"]
 
 
 def test_numbered_tags(path):
@@ -105,6 +119,11 @@ def test_numbered_tags(path):
 def test_a_bad_line_is_named(path, bad):
     with pytest.raises(NoisyNerError, match=r"line 5: "):
         read(save(path, f"a O\nb B-X\nc O\nd O\n{bad}\ne O\n"))
+
+
+def test_a_bad_tag_on_the_first_line_is_not_a_heading(path):
+    with pytest.raises(NoisyNerError, match="line 1: 'b-drug' is not a tag"):
+        read(save(path, "zinc b-drug\na O\nb B-X\nc O\n"))
 
 
 def test_chinese_read_as_english_is_pointed_out(path):

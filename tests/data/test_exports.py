@@ -98,10 +98,58 @@ def test_prodigy_binary_rows_judge_only_their_own_span(tmp_path):
     assert account.count("not-accepted") == 1
 
 
-def test_spans_under_an_unknown_key_are_not_passed_over(tmp_path):
-    row = {"text": "aspirin", "mentions": [{"start": 0, "end": 7, "label": "DRUG"}]}
-    with pytest.raises(NoisyNerError, match="'mentions' looks like a list of spans"):
-        read(save(tmp_path / "a.jsonl", [row]))
+def test_an_answer_that_prodigy_does_not_give_drops_no_row(tmp_path):
+    path = save(tmp_path / "a.jsonl", [span_row("zinc", (0, 4, "DRUG"), answer=" Accept")])
+    assert labelled(path) == ["[zinc|DRUG]"]
+    with pytest.raises(NoisyNerError, match="line 1: the answer is 'yes'"):
+        read(save(path, [span_row("zinc", answer="yes")]))
+
+
+def test_rows_that_were_never_labelled_are_counted_wherever_they_stand(tmp_path):
+    rows = [{"text": "a"}, {"text": "b"}, span_row("c"), {"text": "d"}]
+    docs, account = read(save(tmp_path / "a.jsonl", rows))
+    assert (shown(docs), changes(account)) == (
+        ["[a|?]", "[b|?]", "c", "[d|?]"],
+        {"never-labelled": 3},
+    )
+
+
+def test_spans_are_read_from_every_key_that_holds_some(tmp_path):
+    row = span_row("zinc or iron", (0, 4, "DRUG"), ents=[{"start": 8, "end": 12, "label": "DRUG"}])
+    assert labelled(save(tmp_path / "a.jsonl", [row])) == ["[zinc|DRUG] or [iron|DRUG]"]
+
+
+def test_span_groups_are_not_entities_and_are_pointed_out(tmp_path):
+    row = {"text": "zinc", "spans": {"sc": [{"start": 0, "end": 4, "label": "DRUG"}]}}
+    docs, account = read(save(tmp_path / "a.jsonl", [row]))
+    assert (shown(docs), account.count("span-groups")) == (["[zinc|?]"], 1)
+
+
+def test_a_label_studio_region_with_two_labels_is_counted(tmp_path):
+    row = {"text": "zinc", "ner": [{"start": 0, "end": 4, "labels": ["DRUG", "METAL"]}]}
+    docs, account = read(save(tmp_path / "a.json", json.dumps([row])))
+    assert (shown(docs), changes(account)) == (["[zinc|DRUG|METAL]"], {"region-two-labels": 1})
+
+
+@pytest.mark.parametrize(
+    "tokens, tags, options",
+    [
+        *[("tokens", tags, {}) for tags in ("ner_tags", "tags", "labels", "label", "ner")],
+        ("words", "ner_tags", {}),
+        ("text", "labels", {}),
+        ("tokens", "ner_tags", {"text_column": "meant for another input"}),
+        ("forms", "gold", {"text_column": "forms", "tag_column": "gold"}),
+    ],
+)
+def test_keys_of_tokens_and_tags(tmp_path, tokens, tags, options):
+    path = save(tmp_path / "a.jsonl", [{tokens: ["Take", "zinc"], tags: ["O", "B-DRUG"]}])
+    assert labelled(path, **options) == ["Take [zinc|DRUG]"]
+
+
+def test_tags_under_an_unknown_key_are_asked_for(tmp_path):
+    path = save(tmp_path / "a.jsonl", [{"tokens": ["Take", "zinc"], "gold": ["O", "B-DRUG"]}])
+    with pytest.raises(NoisyNerError, match=r"line 1: .*'gold'.*--tag-column"):
+        read(path)
 
 
 def test_brat_span_with_a_gap_is_unknown_unless_the_gap_is_a_line_end(tmp_path):
@@ -144,6 +192,13 @@ def test_ccks_text_stays_as_it_is(tmp_path):
     assert labelled(save(tmp_path / "a.jsonl", [row]), lang="zh") == [
         "㎎℃\\U0004行PET[CT|影像检查]示 [肺，门。影|疾病和诊断] "
     ]
+
+
+def test_a_long_ccks_record_keeps_its_long_entity_whole(tmp_path):
+    text = "患者头痛" * 150 + "左肺，门。" * 25
+    span = {"start_pos": 600, "end_pos": 725, "label_type": "手术"}
+    path = save(tmp_path / "a.jsonl", [{"originalText": text, "entities": [span]}])
+    assert labelled(path, lang="zh") == [f"{text[:600]}[{text[600:]}|手术]"]
 
 
 def test_parallel_files_that_slip_name_both_lines(tmp_path):

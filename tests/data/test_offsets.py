@@ -82,6 +82,18 @@ def test_inclusive_ends_are_noticed(path):
     assert labelled(path, inclusive_ends=False) == ["took [aspiri|DRUG]n daily", "[zin|DRUG]c"]
 
 
+def test_inclusive_ends_are_noticed_in_chinese_by_its_punctuation(path):
+    def rows(short):
+        spans = [(2, 4 - short, "SYM"), (6, 8 - short, "SYM"), (11, 13 - short, "SYM")]
+        return [span_row("患者头痛，伴发热三天，咳嗽", *spans)] * 10
+
+    expected = ["患者[头痛|SYM]，伴[发热|SYM]三天，[咳嗽|SYM]"] * 10
+    assert labelled(save(path, rows(0)), lang="zh") == expected
+    with pytest.raises(NoisyNerError, match=r"line 1: .*inclusive.*'头' for '头痛'"):
+        read(save(path, rows(1)), lang="zh")
+    assert labelled(path, lang="zh", inclusive_ends=True) == expected
+
+
 def test_one_short_span_among_sound_ones_is_not_taken_for_inclusive(path):
     save(path, [span_row("aspirins, zinc", (0, 7, "DRUG"), (10, 14, "DRUG"))])
     assert labelled(path) == ["[aspirin|DRUG]s, [zinc|DRUG]"]

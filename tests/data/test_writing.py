@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from spacy.tokens import Doc, DocBin, Span
 
@@ -67,6 +69,35 @@ def test_stock_spacy_reads_every_attribute_of_our_docbin(tmp_path):
     account = Account()
     write_docs([parsed], tmp_path / "a.jsonl", account=account)
     assert changes(account) == {"lost-annotation": 1}
+
+
+@pytest.mark.parametrize("suffix", [".spacy", ".jsonl", ".json", ".conll"])
+def test_id_and_meta_are_kept_or_counted(tmp_path, suffix):
+    meta = {"ward": "东\ud83d", "beds": 10**30}
+    row = {"id": 7, "meta": meta, "text": "zinc", "label": [[0, 4, "DRUG"]]}
+    docs, account = read(save(tmp_path / "a.jsonl", json.dumps(row)))
+    write_docs(docs, tmp_path / f"b{suffix}", account=account)
+    write_docs(read(tmp_path / f"b{suffix}")[0], tmp_path / "c.jsonl")
+    again = json.loads((tmp_path / "c.jsonl").read_bytes())
+    kept = (None, 1) if suffix == ".conll" else ({**meta, "id": 7}, 0)
+    assert (again.get("meta"), account.count("lost-meta")) == kept
+
+
+@pytest.mark.parametrize(
+    "files, expected",
+    [
+        ({"may/a.txt": "zinc"}, {"file": "may/a.txt"}),
+        ({"a.txt": "zinc", "a.ann": ""}, {"file": "a.txt"}),
+        ({"a.csv": "ID,text\n007,zinc"}, {"id": "007"}),
+        ({"a.jsonl": [{"id": "x", "tokens": ["zinc"], "ner_tags": ["O"]}]}, {"id": "x"}),
+        ({"a.json": [{"id": 3, "data": {"text": "zinc"}}]}, {"id": 3}),
+    ],
+)
+def test_output_says_which_text_is_which(tmp_path, files, expected):
+    for name, content in files.items():
+        save(tmp_path / "in" / name, content)
+    write_docs(read(tmp_path / "in")[0], tmp_path / "out.jsonl")
+    assert json.loads((tmp_path / "out.jsonl").read_bytes())["meta"] == expected
 
 
 def test_conll_keeps_document_boundaries(tmp_path):

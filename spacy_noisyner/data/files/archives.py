@@ -48,7 +48,7 @@ def input_files(
         relative = member.relative_to(folder)
         hidden = any(part.startswith((".", "__MACOSX", "~$")) for part in relative.parts)
         if member.is_file() and not hidden:
-            yield InputFile(member, str(path / relative), vocab, options, account, in_folder=True)
+            yield InputFile(member, str(path / relative), vocab, options, account, relative)
 
 
 def check_zip_size(archive: zipfile.ZipFile, place: Place) -> None:

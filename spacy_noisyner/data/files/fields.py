@@ -1,5 +1,6 @@
 """Typed access to the fields of a JSON record, with one message for a wrong one."""
 
+import json
 import math
 import re
 from typing import Any, TypeVar
@@ -10,6 +11,10 @@ T = TypeVar("T")
 
 _KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# As JSON or Python print them: {"start": 5, (5, 12, "DRUG") or "aspirin": [[5, 12]].
+_SPANS = re.compile(
+    r"""["']\w*(start|begin)\w*["']: ?\d+[,}]|[\[(]\d+, ?\d+, ?["']|": \[\[\d+, \d+\]"""
+)
 
 
 def required(row: dict[str, Any], key: str, kind: type[T], place: Place) -> T:
@@ -50,6 +55,22 @@ def label_name(value: Any, place: Place) -> str:
     if not name or _SURROGATE.search(name):
         raise place.error(f"a span's label is {show(value)}. Give it a name.")
     return name
+
+
+def meta_of(row: dict[str, Any]) -> dict[str, Any]:
+    """What tells this text from the others: the row's `meta` and `id`."""
+    meta = row["meta"] if isinstance(row.get("meta"), dict) else {}
+    return meta if row.get("id") is None else {"id": row["id"], **meta}
+
+
+def refuse_stray_spans(fields: dict[str, Any], place: Place) -> None:
+    """Spans in a shape that no reader knows must not pass for raw text."""
+    for name, value in fields.items():
+        if _SPANS.search(value if isinstance(value, str) else json.dumps(value)):
+            raise place.error(
+                f"{show(name)} looks like spans, in a shape that is not read: {show(value)}. "
+                "Export JSON, with a 'text' and 'spans' that each have a start, end and label."
+            )
 
 
 def make_mark(

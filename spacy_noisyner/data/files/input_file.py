@@ -35,11 +35,18 @@ class InputFile:
     vocab: Vocab
     options: ReadOptions = field(default_factory=ReadOptions)
     account: Account = field(default_factory=Account)
-    in_folder: bool = False
+    # Its path within the folder or archive that was named, if one was.
+    member: Path | None = None
+    # If not, the labels will be replaced, and a reader need not understand them.
+    wants_labels: bool = True
 
     @property
     def suffix(self) -> str:
         return self.path.suffix.lower()
+
+    @property
+    def in_folder(self) -> bool:
+        return self.member is not None
 
     def at(self, line: int | None = None) -> Place:
         return Place(self.name, line)

@@ -36,6 +36,11 @@ def json_objects(file: InputFile) -> Iterator[tuple[Place, dict[str, Any]]]:
         yield place, row
 
 
+def json_bytes(value: Any, indent: int | None = None) -> bytes:
+    """UTF-8, in which half a surrogate pair can only stand as a JSON escape."""
+    return json.dumps(value, ensure_ascii=False, indent=indent).encode(errors="backslashreplace")
+
+
 def is_json(file: InputFile) -> bool:
     if file.suffix in JSON_SUFFIXES:
         return True

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from ...errors import NoisyNerError
+from ..account import Cause
 from ..limits import MAX_RECORD_CHARS
 from ..records import show
 from .input_file import InputFile, Row
@@ -17,6 +18,8 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".tab", *WORKBOOK_SUFFIXES)
 # A header may stand this far down, under titles and notes.
 HEADER_ROWS = 10
 _DELIMITERS = "\t;,|"
+
+HEADING = Cause("heading", "noted", "line", "a header, title or comment is skipped")
 
 
 def sheets(file: InputFile) -> Iterator[tuple[str, Iterator[Row]]]:

@@ -22,6 +22,9 @@ SKIPPED_FILE = Cause("file-skipped", "dropped", "file", "not a kind of file that
 UNLABELLED = Cause(
     "never-labelled", "made unknown", "record", "the record was never labelled", routine=True
 )
+SPAN_GROUPS = Cause(
+    "span-groups", "noted", "text", "spans in a span group are not entities; only doc.ents are"
+)
 
 _PLAIN_SUFFIXES = ("", ".txt", ".text", ".md")
 

@@ -14,6 +14,7 @@ import numpy
 import srsly
 from spacy import attrs
 from spacy.tokens import Doc, DocBin
+from srsly.msgpack import Packer
 
 from ..account import Account, Cause
 from ..limits import MAX_UNPACKED_BYTES
@@ -39,18 +40,21 @@ def write_docbin(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
     lengths: list[int] = []
     spaces = bytearray()
     batches = 0
+    # `srsly.msgpack_dumps` searches the installed packages at every call.
+    packer = Packer(use_bin_type=True)
     docs = iter(docs)
     with TemporaryFile() as spool:
         while batch := list(islice(docs, _BATCH)):
             arrays = [doc.to_array([*stock.attrs, attrs.SPACY]) for _, doc in batch]
             for (place, doc), array in zip(batch, arrays, strict=True):
-                hashes = set(array[:, :-1][:, is_string].ravel().tolist())
+                hashes: set[Any] = set(array[:, :-1][:, is_string].ravel().tolist())
                 strings.update(_strings(doc, hashes))
                 lengths.append(len(doc))
                 by_doc["cats"].append(doc.cats)
                 by_doc["flags"].append({"has_unknown_spaces": doc.has_unknown_spaces})
                 by_doc["span_groups"].append(doc.spans.to_bytes())
-                by_doc["user_data"].append(_plain_user_data(doc, place, account))
+                plain = _plain_user_data(doc, place, account)
+                by_doc["user_data"].append(packer.pack(plain) if plain else None)
             stacked = numpy.vstack(arrays)
             spaces += stacked[:, -1].astype(bool).tobytes()
             filled = stacked[:, :-1].any(axis=0)
@@ -95,7 +99,7 @@ def _strings(doc: Doc, hashes: set[int]) -> list[str]:
     return list(map(store.__getitem__, hashes))
 
 
-def _plain_user_data(doc: Doc, place: Place, account: Account) -> bytes | None:
+def _plain_user_data(doc: Doc, place: Place, account: Account) -> dict[Any, Any]:
     """A transformer's output, for one, is far too large to keep."""
     plain: dict[Any, Any] = {}
     for key, value in doc.user_data.items():
@@ -103,4 +107,4 @@ def _plain_user_data(doc: Doc, place: Place, account: Account) -> bytes | None:
             plain[key] = value
         else:
             account.add(LOST_USER_DATA, place, str(key))
-    return srsly.msgpack_dumps(plain) if plain else None
+    return plain

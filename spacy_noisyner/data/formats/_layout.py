@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..files.input_file import InputFile
 from ..files.tables import HEADER_ROWS
 from ..records import show
-from ..schemes import is_tag, parse_tag
+from ..schemes import UNKNOWN_TAG, is_tag, parse_tag
 
 DOCSTART = "-DOCSTART-"
 
@@ -36,7 +36,8 @@ class Layout:
 
 def split_line(line: str, delimiter: str) -> list[str]:
     """Only ASCII spaces and tabs are padding: U+3000 and NBSP are tokens."""
-    if delimiter in ",;":
+    # R quotes every cell, whatever the delimiter. No bare tag ends in a quote.
+    if delimiter in ",;" or (line[:1] == '"' == line[-1:] and f'"{delimiter}"' in line):
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     elif delimiter == "\t" and "\t" in line:
         cells = line.split("\t")
@@ -66,7 +67,7 @@ def _layout(file: InputFile, lines: list[str], delimiter: str) -> Layout:
     widths = Counter(len(row) for row in data if len(row) > 1)
     width = max(widths, key=lambda width: (widths[width], -width), default=2)
     full = [row for row in data if len(row) == width]
-    shares = [sum(_is_plain_tag(row[i], file) for row in full) for i in range(width)]
+    shares = [_count_tags([row[i] for row in full], file) for i in range(width)]
     # The last column of tags: CoNLL-2003 has chunk tags before its entity tags.
     tag = max(range(width), key=lambda i: (shares[i] > 0.4 * len(full), i))
     tag = _column(file.options.tag_column, names, _TAG_NAMES, tag)
@@ -94,7 +95,13 @@ def is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("#") and ("=" in cells[0] or "=" in cells[2:3] or len(cells) == 1)
 
 
-def _is_plain_tag(cell: str, file: InputFile) -> bool:
+def _count_tags(column: list[str], file: InputFile) -> int:
+    """Dashes alone are bullets or placeholders, not unknown tags."""
+    tags = [cell for cell in column if is_plain_tag(cell, file)]
+    return 0 if set(tags) == {UNKNOWN_TAG} else len(tags)
+
+
+def is_plain_tag(cell: str, file: InputFile) -> bool:
     numbered = file.options.tag_names is not None and cell.lstrip("-").isdecimal()
     return numbered or cell == "O" or is_tag(cell) or bool(len(cell) > 2 and parse_tag(cell)[0])
 
@@ -110,7 +117,8 @@ def _is_header(cells: list[str], file: InputFile) -> bool:
 
 def _untagged_heading(rows: list[list[str]], tag: int, file: InputFile) -> int:
     for index, row in enumerate(rows[:HEADER_ROWS]):
-        if any(_is_plain_tag(cell, file) for cell in row[tag : tag + 1] + row[-1:]):
+        # A tag in lower case is a fault to report, not a heading to skip.
+        if any(is_plain_tag(cell.upper(), file) for cell in row[tag : tag + 1] + row[-1:]):
             return index
     return 0
 

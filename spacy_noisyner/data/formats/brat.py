@@ -29,9 +29,10 @@ def read(file: InputFile) -> Iterator[Record]:
     if not texts.path.is_file():
         raise file.at().error(f"its text, {texts.name}, is missing. Put the two side by side.")
     text = texts.read()
+    meta = {"file": file.member.with_suffix(".txt").as_posix()} if file.member else {}
     if not spans.path.is_file():
         file.account.add(UNLABELLED, texts.at())
-        yield Record(texts.at(), text, complete=False)
+        yield Record(texts.at(), text, complete=False, meta=meta)
         return
     marks = []
     for number, line in spans.lines():
@@ -44,7 +45,7 @@ def read(file: InputFile) -> Iterator[Record]:
                 f"{show(line)} is not a brat line. "
                 "Write an entity as 'T1<TAB>DRUG 5 12<TAB>aspirin'."
             )
-    yield Record(spans.at(), text, marks)
+    yield Record(spans.at(), text, marks, meta=meta)
 
 
 def _marks(match: re.Match[str], text: str, place: Place, file: InputFile) -> list[Mark]:

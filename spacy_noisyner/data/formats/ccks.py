@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..files.fields import make_mark, objects, required
+from ..files.fields import make_mark, meta_of, objects, required
 from ..files.input_file import InputFile
 from ..files.json_rows import first_objects, json_objects
 from ..records import Record
@@ -19,7 +19,7 @@ def read(file: InputFile) -> Iterator[Record]:
         complete = row.get("entities") is not None
         if not complete:
             file.account.add(UNLABELLED, place)
-        yield Record(place, text, marks, complete)
+        yield Record(place, text, marks, complete, meta=meta_of(row))
 
 
 FORMAT = Format(

@@ -8,20 +8,27 @@ from typing import BinaryIO
 from spacy.tokens import Doc
 
 from ..account import Account, Cause
-from ..docs import STARTS_DOCUMENT_KEY, text_of, words_of
+from ..docs import META_KEY, STARTS_DOCUMENT_KEY, text_of, words_of
 from ..files.input_file import InputFile
-from ..files.tables import WORKBOOK_SUFFIXES
+from ..files.tables import HEADING, WORKBOOK_SUFFIXES
 from ..labels import CANDIDATES_KEY
 from ..language import token_gap
 from ..records import Place, Record, show
 from ..schemes import UNKNOWN_TAG, TagDecoder, is_tag, name_tags
 from . import Format, PlacedDocs
-from ._layout import DOCSTART, Layout, check_layout, find_layout, is_comment, split_line
+from ._layout import (
+    DOCSTART,
+    Layout,
+    check_layout,
+    find_layout,
+    is_comment,
+    is_plain_tag,
+    split_line,
+)
 from ._losses import count_confidences, count_other_annotation
 
 SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bilou", ".bmes")
 
-HEADING = Cause("heading", "noted", "line", "a header, title or comment is skipped")
 TAG_COLUMNS = Cause(
     "tag-columns", "noted", "file", "of several columns of tags the last is read; see --tag-column"
 )
@@ -32,6 +39,7 @@ SPACING = Cause(
 UNWRITABLE = Cause(
     "lost-characters", "not written", "token", "a tab, line end or -DOCSTART- in a cell is altered"
 )
+META = Cause("lost-meta", "not written", "text", "columns hold no id or meta", routine=True)
 EMPTY = Cause("lost-empty-text", "not written", "text", "a text with no tokens has no lines")
 
 _BREAKS = re.compile(r"[\t\r\n]")
@@ -42,7 +50,17 @@ def detect(file: InputFile) -> bool:
         return file.suffix in SUFFIXES
     # A line of prose may end in "B" or "-", but hardly in "O" or "B-X" as well.
     has_tags = any(re.search(r"(^|[\s,;\"])(O([\s,;\"]|$)|[BIMELSU][-_]\S)", x) for x in file.head)
-    return (has_tags or bool(file.options.tag_names)) and find_layout(file).tagged_share > 0.6
+    if not (has_tags or file.options.tag_names):
+        return False
+    layout = find_layout(file)
+    rows = file.head[len(layout.heading) :]
+    if layout.tagged_share <= 0.6:
+        return False
+    if round(layout.tagged_share * len(rows)) > 2 or layout.delimiter == "\t":
+        return True
+    # One or two lines can line up by chance: "Blood group O" and "Takes L-dopa" are notes.
+    first = split_line(rows[0], layout.delimiter)
+    return len(first) == layout.width == 2 and first[layout.tag][:1] not in ("E", "L", "M")
 
 
 def read(file: InputFile) -> Iterator[Record]:
@@ -78,6 +96,8 @@ def _sentences(file: InputFile, layout: Layout) -> Iterator[list[tuple[int, str,
             if heading.pop(0).strip(",; \t"):
                 file.account.add(HEADING, file.at(number), line)
             continue
+        if not cells and layout.sentence is not None:
+            continue
         is_docstart = bool(cells) and cells[0].startswith(DOCSTART)
         is_new = False
         if layout.sentence is not None and len(cells) > layout.sentence:
@@ -92,9 +112,7 @@ def _sentences(file: InputFile, layout: Layout) -> Iterator[list[tuple[int, str,
             continue
         elif len(cells) == layout.width and is_tag(cells[layout.tag]):
             sentence.append((number, cells[layout.token], cells[layout.tag]))
-        elif (
-            is_comment(cells) or (cells[0] == "#" and len(cells) > 2) or line in layout.heading[-1:]
-        ):
+        elif _is_remark(cells, layout, file) or line in layout.heading[-1:]:
             file.account.add(HEADING, file.at(number), line)
         elif len(cells) == layout.width:
             sentence.append((number, cells[layout.token], cells[layout.tag]))
@@ -105,6 +123,12 @@ def _sentences(file: InputFile, layout: Layout) -> Iterator[list[tuple[int, str,
             )
     if sentence:
         yield sentence
+
+
+def _is_remark(cells: list[str], layout: Layout, file: InputFile) -> bool:
+    if len(cells) == layout.width and is_plain_tag(cells[layout.tag], file):
+        return False
+    return is_comment(cells) or (cells[0] == "#" and len(cells) > 2)
 
 
 def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
@@ -118,6 +142,8 @@ def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
             account.add(SPACING, place)
         for start, end in sorted({(x.start, x.end) for x in doc.spans.get(CANDIDATES_KEY, ())}):
             account.add(OPEN_TYPE, place, doc[start:end].text)
+        if META_KEY in doc.user_data:
+            account.add(META, place)
         count_confidences(doc, place, account)
         count_other_annotation(doc, place, account)
         boundary = f"{DOCSTART}\tO\n\n" if doc.user_data.get(STARTS_DOCUMENT_KEY) else ""

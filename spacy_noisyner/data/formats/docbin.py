@@ -2,22 +2,19 @@
 
 import zlib
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from spacy.tokens import Doc, DocBin
+from srsly.msgpack import Unpacker
 
 from ...errors import NoisyNerError
-from ..account import Cause
 from ..docs import marks_of, text_of
 from ..files.input_file import InputFile
 from ..labels import CANDIDATES_KEY
 from ..limits import MAX_UNPACKED_BYTES
 from ..records import Place, Record, show
-from . import Format
+from . import SPAN_GROUPS, Format
 from ._docbin_writer import too_large, write_docbin
-
-SPAN_GROUPS = Cause(
-    "span-groups", "noted", "text", "spans in a span group are not entities; only doc.ents are"
-)
 
 
 def read(file: InputFile) -> Iterator[Record]:
@@ -32,7 +29,15 @@ def read(file: InputFile) -> Iterator[Record]:
 def _stored_docs(file: InputFile) -> Iterator[Doc]:
     try:
         _check_size(file)
-        yield from DocBin().from_disk(file.path).get_docs(file.vocab)
+        stored = DocBin().from_disk(file.path)
+        # `get_docs` would search the installed packages for each Doc that has user data.
+        user_data, stored.user_data = stored.user_data, []
+        unpacker = Unpacker(raw=False, use_list=False, max_buffer_size=MAX_UNPACKED_BYTES - 1)
+        for doc, packed in zip_longest(stored.get_docs(file.vocab), user_data):
+            if packed is not None:
+                unpacker.feed(packed)
+                doc.user_data.update(unpacker.unpack())
+            yield doc
     except (NoisyNerError, OSError):
         raise
     except Exception as error:  # DocBin checks nothing, so damage can surface as any error.

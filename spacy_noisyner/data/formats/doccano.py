@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..account import Cause
-from ..files.fields import make_mark, optional_list, required
+from ..files.fields import make_mark, meta_of, optional_list, required
 from ..files.input_file import InputFile
 from ..files.json_rows import first_objects, json_objects
 from ..options import UTF16
@@ -39,14 +39,17 @@ def read(file: InputFile) -> Iterator[Record]:
         # Early versions put all the members' spans in one list.
         by_member: dict[str, list[Mark]] = {}
         for span in (span for key in SPAN_KEYS for span in optional_list(row, key, place)):
+            if isinstance(span, str) and not file.wants_labels:
+                continue  # The class of a whole text.
             member = str(span.get("user", "")) if isinstance(span, dict) else ""
             by_member.setdefault(member, []).append(_mark(span, place))
         for number, marks in enumerate(by_member.values()):
-            yield Record(place, text, marks, voice=str(number), unit=UTF16)
+            yield Record(place, text, marks, voice=str(number), unit=UTF16, meta=meta_of(row))
         if not by_member:
-            if not file.options.empty_is_outside:
+            complete = file.options.empty_is_outside
+            if file.wants_labels and not complete:
                 file.account.add(NO_SPANS, place)
-            yield Record(place, text, complete=file.options.empty_is_outside, voice="0")
+            yield Record(place, text, complete=complete, voice="0", meta=meta_of(row))
 
 
 def _mark(span: Any, place: Place) -> Mark:

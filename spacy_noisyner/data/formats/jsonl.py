@@ -6,17 +6,27 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from ..account import Account, Cause
-from ..docs import marks_of, text_of, token_edges
-from ..files.fields import make_mark, objects, optional_list, required, whole_number
+from ..docs import META_KEY, marks_of, text_of, token_edges
+from ..files.fields import (
+    make_mark,
+    meta_of,
+    objects,
+    optional_list,
+    refuse_stray_spans,
+    required,
+    whole_number,
+)
 from ..files.input_file import InputFile
-from ..files.json_rows import is_json, json_rows
+from ..files.json_rows import is_json, json_bytes, json_rows
 from ..records import Mark, Place, Record, show
-from . import UNLABELLED, Format, PlacedDocs
+from . import SPAN_GROUPS, UNLABELLED, Format, PlacedDocs
 from ._losses import count_boundary, count_other_annotation, has_own_tokens
 
 SPAN_KEYS = ("spans", "ents", "entities")
 # Ours: stretches with no label, and entities with a list of candidate `labels`.
 UNKNOWN_KEY = "unknown"
+# Other keys that may hold offsets.
+_NOT_SPANS = ("spans", "tokens", "sents", "meta", UNKNOWN_KEY)
 
 NOT_ACCEPTED = Cause(
     "not-accepted", "dropped", "record", "the answer is not 'accept'", routine=True
@@ -28,6 +38,8 @@ TOKENS_DIFFER = Cause(
 
 def read(file: InputFile) -> Iterator[Record]:
     has_labels = False
+    # Rows without labels are worth a word only in a file that has some with.
+    first_raw, raw_rows = file.at(), 0
     for place, row in json_rows(file):
         # spaCy's classic training pair: [text, {"entities": [...]}].
         if isinstance(row, list) and len(row) == 2 and isinstance(row[1], dict):
@@ -36,13 +48,24 @@ def read(file: InputFile) -> Iterator[Record]:
             raise place.error(
                 f"expected an object with a 'text', found {show(row)}. Check --format."
             )
-        if row.get("answer", "accept") != "accept":
-            file.account.add(NOT_ACCEPTED, place, str(row["answer"]))
+        answer = str(row.get("answer", "accept")).strip().lower()
+        if answer in ("reject", "ignore"):
+            file.account.add(NOT_ACCEPTED, place, answer)
             continue
+        if answer != "accept" and file.wants_labels:
+            raise place.error(
+                f"the answer is {show(row['answer'])}. Make it accept, reject or ignore, "
+                "or remove the key."
+            )
         record = _record(row, place, file)
-        has_labels |= record.complete
-        if has_labels and not record.complete and not record.marks:
-            file.account.add(UNLABELLED, place)
+        if record.complete or record.marks:
+            has_labels = True
+        else:
+            first_raw, raw_rows = first_raw if raw_rows else place, raw_rows + 1
+        if has_labels and raw_rows:
+            file.account.add(UNLABELLED, first_raw, count=raw_rows)
+            raw_rows = 0
+        record.meta = meta_of(row)
         yield record
 
 
@@ -58,10 +81,17 @@ def _record(row: dict[str, Any], place: Place, file: InputFile) -> Record:
     if tokens is None and row.get("tokens"):
         file.account.add(TOKENS_DIFFER, place)
     # In Doc.to_json(), "spans" is an object of span groups, and the entities are "ents".
-    keys = [k for k in SPAN_KEYS if row.get(k) is not None and not (k == "spans" and "ents" in row)]
+    keys = [key for key in SPAN_KEYS if row.get(key) is not None]
+    if isinstance(groups := row.get("spans"), dict):
+        keys.remove("spans")
+        if any(groups.values()) and not row.get("ents"):
+            file.account.add(SPAN_GROUPS, place, next(name for name in groups if groups[name]))
     marks = [_mark(span, tokens, place) for k in keys for span in optional_list(row, k, place)]
-    if not keys:
-        _refuse_stray_spans(row, place)
+    if not keys and file.wants_labels:
+        others = {
+            k: v for k, v in row.items() if k not in _NOT_SPANS and isinstance(v, list | dict)
+        }
+        refuse_stray_spans(others, place)
     for span in objects(row, UNKNOWN_KEY, place):
         labels = optional_list(span, "labels", place)
         marks.append(make_mark(span.get("start"), span.get("end"), labels, place))
@@ -113,17 +143,6 @@ def _tokens(row: dict[str, Any], text: str, place: Place) -> list[tuple[int, int
     return tokens if tokens and not text[position:].strip() else None
 
 
-def _refuse_stray_spans(row: dict[str, Any], place: Place) -> None:
-    for key, value in row.items():
-        if key not in ("tokens", "sents", UNKNOWN_KEY) and isinstance(value, list) and value:
-            is_object = isinstance(value[0], dict) and any("start" in name for name in value[0])
-            if is_object or (isinstance(value[0], list) and len(value[0]) == 3):
-                raise place.error(
-                    f"{show(key)} looks like a list of spans: {show(value[0])}. "
-                    "Rename it 'spans', or pass the --format that it belongs to."
-                )
-
-
 def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
     for place, doc in docs:
         text, marks = text_of(doc), marks_of(doc)
@@ -150,9 +169,11 @@ def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
             for span in row.get("spans", ()):
                 span["token_start"] = bisect_left(starts, span["start"])
                 span["token_end"] = bisect_left(ends, span["end"])
+        if META_KEY in doc.user_data:
+            row["meta"] = json.loads(doc.user_data[META_KEY])
         count_boundary(doc, place, account)
         count_other_annotation(doc, place, account)
-        stream.write(json.dumps(row, ensure_ascii=False).encode() + b"\n")
+        stream.write(json_bytes(row) + b"\n")
 
 
 def _span(mark: Mark, text: str) -> dict[str, Any]:

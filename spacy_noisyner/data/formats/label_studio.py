@@ -6,10 +6,10 @@ from itertools import chain, islice
 from typing import Any, BinaryIO
 
 from ..account import Account, Cause
-from ..docs import marks_of, text_of
-from ..files.fields import make_mark, objects, required
+from ..docs import META_KEY, marks_of, text_of
+from ..files.fields import make_mark, meta_of, objects, required
 from ..files.input_file import InputFile
-from ..files.json_rows import first_objects, json_objects
+from ..files.json_rows import first_objects, json_bytes, json_objects
 from ..records import Mark, Place, Record, show
 from . import UNLABELLED, Format, PlacedDocs
 from ._losses import count_boundary, count_other_annotation, has_own_tokens
@@ -22,6 +22,13 @@ NOT_SUBMITTED = Cause(
 )
 OTHER_RESULT = Cause("other-result", "dropped", "result", "its type is not 'labels'", routine=True)
 NO_LABEL = Cause("span-no-label", "made unknown", "span", "the region was given no label")
+TWO_LABELS = Cause(
+    "region-two-labels",
+    "made unknown",
+    "span",
+    "the region has several labels, so its type is open",
+    routine=True,
+)
 LOST_UNKNOWN = Cause(
     "lost-unknown", "not written", "span", "unknown text is left unmarked, and will read as O"
 )
@@ -30,18 +37,18 @@ LOST_TOKENS = Cause("lost-tokens", "not written", "text", "the format has no tok
 
 def read(file: InputFile) -> Iterator[Record]:
     tasks = (
-        (place, required(task, "data", dict, place), _annotations(task, place, file))
+        (place, required(task, "data", dict, place), _annotations(task, place, file), meta_of(task))
         for place, task in json_objects(file)
     )
     head = list(islice(tasks, TASKS_SAMPLED))
-    key = text_key(file, [(data, list(chain(*annotations))) for _, data, annotations in head])
-    for place, data, annotations in chain(head, tasks):
+    key = text_key(file, [(data, list(chain(*annotations))) for _, data, annotations, _ in head])
+    for place, data, annotations, meta in chain(head, tasks):
         text = required(data, key, str, place)
         for number, marks in enumerate(annotations):
-            yield Record(place, text, marks, voice=str(number))
+            yield Record(place, text, marks, voice=str(number), meta=meta)
         if not annotations:
             file.account.add(UNLABELLED, place)
-            yield Record(place, text, complete=False, voice="0")
+            yield Record(place, text, complete=False, voice="0", meta=meta)
 
 
 def _annotations(task: dict[str, Any], place: Place, file: InputFile) -> list[list[Mark]]:
@@ -75,8 +82,8 @@ def region_mark(region: dict[str, Any], place: Place, file: InputFile) -> Mark:
             "Label plain text, in a project with a <Text> tag."
         )
     labels = required(region, "labels", list, place)
-    if not labels:
-        file.account.add(NO_LABEL, place, str(region.get("text")))
+    if len(labels) != 1:
+        file.account.add(TWO_LABELS if labels else NO_LABEL, place, str(region.get("text")))
     start, end = region.get("start"), region.get("end")
     return make_mark(start, end, labels, place, region.get("text"), region.get("score"))
 
@@ -111,11 +118,13 @@ def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
             task["annotations"] = [{"result": [_result(x, text) for x in marks if x.labels]}]
             for mark in (mark for mark in marks if not mark.labels):
                 account.add(LOST_UNKNOWN, place, text[mark.start : mark.end])
+        if META_KEY in doc.user_data:
+            task["meta"] = json.loads(doc.user_data[META_KEY])
         if has_own_tokens(doc, text):
             account.add(LOST_TOKENS, place)
         count_boundary(doc, place, account)
         count_other_annotation(doc, place, account)
-        stream.write((b",\n" if number else b"\n") + json.dumps(task, ensure_ascii=False).encode())
+        stream.write((b",\n" if number else b"\n") + json_bytes(task))
     stream.write(b"\n]\n")
 
 

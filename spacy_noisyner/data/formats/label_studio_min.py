@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from ..files.fields import required
+from ..files.fields import meta_of, required
 from ..files.input_file import InputFile
 from ..files.json_rows import first_objects, json_objects
 from ..records import Record
@@ -39,7 +39,7 @@ def read(file: InputFile) -> Iterator[Record]:
         task = str(row.get("id", place))
         rows_of_task[task] += 1
         text = required(row, key, str, place)
-        yield Record(place, text, marks, complete, voice=str(rows_of_task[task]))
+        yield Record(place, text, marks, complete, voice=str(rows_of_task[task]), meta=meta_of(row))
 
 
 def _regions(row: dict[str, Any]) -> list[dict[str, Any]]:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ..account import Cause
+from ..files.fields import refuse_stray_spans
 from ..files.input_file import InputFile, Row
-from ..files.tables import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, check_width, peek, sheets
+from ..files.tables import HEADING, TABLE_SUFFIXES, WORKBOOK_SUFFIXES, check_width, peek, sheets
 from ..records import Record, show
 from . import Format
 
@@ -26,13 +27,21 @@ def read(file: InputFile) -> Iterator[Record]:
             continue
         found_any = True
         start, column = found
+        header = head[start - 1].cells if start else []
+        for title in head[: max(0, start - 1)]:
+            file.account.add(HEADING, title.place, " ".join(title.cells).strip())
+        id_column = next((i for i, name in enumerate(header) if name.casefold() == "id"), None)
         for row in islice(rows, start, None):
             if file.suffix not in WORKBOOK_SUFFIXES and (start or not file.options.text_column):
-                check_width(row, len(head[start - 1].cells) if start else 1)
+                check_width(row, len(header) or 1)
             if not row.cell(column):
                 file.account.add(NO_TEXT, row.place)
-            elif not start or row.cells != head[start - 1].cells:
-                yield Record(row.place, str(row.cell(column)), complete=False)
+            elif row.cells != header:
+                if file.wants_labels:
+                    others = {name: row.cell(i) for i, name in enumerate(header) if i != column}
+                    refuse_stray_spans(others, row.place)
+                meta = {} if id_column is None else {"id": row.cell(id_column)}
+                yield Record(row.place, str(row.cell(column)), complete=False, meta=meta)
     for row in skipped:
         if not found_any:
             raise row.place.error(

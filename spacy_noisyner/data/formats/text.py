@@ -9,9 +9,10 @@ from . import Format
 
 def read(file: InputFile) -> Iterator[Record]:
     texts = [(1, file.read())] if file.in_folder else ((n, t.strip()) for n, t in file.lines())
+    meta = {"file": file.member.as_posix()} if file.member else {}
     for line, text in texts:
         if text.strip():
-            yield Record(file.at(line), text, complete=False)
+            yield Record(file.at(line), text, complete=False, meta=meta)
 
 
 FORMAT = Format("text", read, detect=lambda file: True, rank=99, has_labels=False)

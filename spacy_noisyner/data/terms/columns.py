@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..account import Account, Cause
 from ..files.input_file import Row
-from ..files.tables import HEADER_ROWS
+from ..files.tables import HEADER_ROWS, HEADING
 from ..records import show
 
 COLUMNS_GUESSED = Cause(
@@ -16,7 +16,7 @@ COLUMNS_GUESSED = Cause(
     "list",
     "with no header, the label column is told by its values; a header 'term,label' settles it",
 )
-TITLE = Cause("heading", "noted", "line", "a title above the table is skipped")
+UNREAD = Cause("columns-unread", "noted", "list", "columns other than term and label are not read")
 LONE_FIRST_LABEL = Cause(
     "maybe-header",
     "noted",
@@ -30,6 +30,8 @@ _TERM_NAMES = (
     *("术语", "词", "词语", "名称", "实体"),
 )
 _LABEL_NAMES = ("label", "type", "category", "class", "tag", "kind", "标签", "类型", "类别")
+# Chinese has no space before the last word of a heading such as 实体类型.
+_HEADING_WORD = re.compile(r"[^\W_]+?(?=名称|类型|类别|标签)|[^\W_]+")
 
 
 class Columns(NamedTuple):
@@ -41,10 +43,16 @@ class Columns(NamedTuple):
 
 
 def find_columns(rows: list[Row], account: Account) -> Columns:
-    columns = _by_header(rows) or _by_values(rows, account)
-    titles = rows[: columns.start]
-    for row in titles[:-1] if titles and _named(titles[-1], _TERM_NAMES) is not None else titles:
-        account.add(TITLE, row.place, " ".join(row.cells).strip())
+    if columns := _by_header(rows):
+        *titles, header = rows[: columns.start]
+        used = (columns.term, columns.label)
+        if unread := [name for i, name in enumerate(header.cells) if name and i not in used]:
+            account.add(UNREAD, header.place, unread)
+    else:
+        columns = _by_values(rows, account)
+        titles = rows[: columns.start]
+    for row in titles:
+        account.add(HEADING, row.place, " ".join(row.cells).strip())
     return columns
 
 
@@ -60,6 +68,9 @@ def _by_header(rows: list[Row]) -> Columns | None:
             return None
         if term is None and label is not None and len(filled) == 2 and _is_exact(row, label):
             term = sum(filled) - label
+            # In "label,type", as ontologies have it, the label is the term's name.
+            if row.cells[label].casefold() == "label" and _is_exact(row, term):
+                term, label = label, term
         if term is not None and label is not None and term != label:
             if any(
                 other.cell(label) == row.cells[label] != "" and other.cells != row.cells
@@ -72,7 +83,7 @@ def _by_header(rows: list[Row]) -> Columns | None:
 
 def _named(row: Row, names: tuple[str, ...]) -> int | None:
     """The column whose heading is one of `names`, or else ends in one, as "Entity type" does."""
-    headings = [re.findall(r"[^\W_]+", cell.casefold()) for cell in row.cells]
+    headings = [_HEADING_WORD.findall(cell.casefold()) for cell in row.cells]
     for longest in (1, 2):
         for name in names:
             for column, words in enumerate(headings):
@@ -90,10 +101,16 @@ def _by_values(rows: list[Row], account: Account) -> Columns:
     if not pairs:
         used = {column for row in rows for column, cell in enumerate(row.cells) if cell}
         return Columns(0, min(used), None, min(used) + 1)
+    if 2 * sum(len(row.cells) > 1 for row in rows) < len(rows):
+        raise pairs[0].place.error(
+            f"most rows have one cell, but this is {show(pairs[0].cells)}. Put double quotes round "
+            "a term that holds the delimiter, or put the header 'term,label' above the rows."
+        )
     shapes = Counter(tuple(i for i, cell in enumerate(row.cells) if cell) for row in pairs)
     [(used_columns, _)] = shapes.most_common(1)
     label = _label_column(pairs, *used_columns) if len(used_columns) == 2 else None
-    if label is None:
+    # A column of numbers is more likely counts or codes than labels.
+    if label is None or all(re.fullmatch(r"[\d.,]*", row.cell(label)) for row in pairs):
         raise pairs[0].place.error(
             f"cannot tell the terms from the labels in rows such as {show(pairs[0].cells)}. "
             "Put a header above them that calls two columns 'term' and 'label'."
@@ -123,6 +140,9 @@ def _label_column(rows: list[Row], first: int, second: int) -> int | None:
         return fitting[0] if len(fitting) == 1 else None
 
     by_count = fewer if len(values[fewer]) < len(values[more]) else None
-    guesses = [only(r"[A-Z][A-Za-z_-]+"), by_count] if len(rows) < 10 else []
+    # Under "Drug,Disease", capitals in one column do not make its terms labels.
+    may_be_header = rows[0].cell(first).istitle() and rows[0].cell(second).istitle()
+    by_capital = None if may_be_header else only(r"[A-Z][A-Za-z_-]+")
+    guesses = [by_capital, by_count] if len(rows) < 10 else []
     guesses.append(only(r"[A-Z][A-Z_-]+"))
     return next((column for column in guesses if column is not None), None)
