@@ -116,6 +116,7 @@ def test_the_matcher_replaces_labels_on_the_docs_own_tokens(tmp_path):
         ("a.csv", "term,label\n" + ROWS),
         ("a.csv", "Drug name,Entity type\n" + ROWS),
         ("a.csv", "Our list\n\n" + ROWS),
+        ("a.csv", "label,type\n" + ROWS),
         ("a.csv", "Our list;\r\n;\r\nTerm ; Label\r\n" + ROWS.replace(",", " ; ") + ";\r\n"),
         ("a.txt", "DRUG\taspirin\nDRUG\tzinc\nDISEASE\tMénière disease"),
         ("a.tsv", "id\ttype\tname\n1\tDRUG\taspirin\n2\tDRUG\tzinc\n3\tDISEASE\tMénière disease"),
@@ -124,6 +125,18 @@ def test_the_matcher_replaces_labels_on_the_docs_own_tokens(tmp_path):
 def test_tables_as_people_save_them(label, name, content, encoding):
     assert label(content, TEXT, name=name, encoding=encoding) == EXPECTED
     assert len(label.matcher.entries) == 3
+
+
+def test_chinese_headers(label):
+    rows = "序号,实体名称,实体类型\n1,头痛,症状\n"
+    assert label(rows, "患者头痛", lang="zh", encoding="gb18030") == ["患者[头痛|症状]"]
+
+
+def test_columns_that_are_not_read_are_named(label):
+    assert label("term,label,synonym\naspirin,DRUG,ASA\n", "aspirin or ASA") == [
+        "[aspirin|DRUG] or ASA"
+    ]
+    assert label.account.count("columns-unread") == 1 and "synonym" in label.account.summary()
 
 
 def test_one_text_file_a_label(label, tmp_path):
@@ -142,7 +155,7 @@ def test_workbook(label, tmp_path):
         ["Our list"],
         [],
         ["label", "term"],
-        ["DRUG", "aspirin"],
+        ["DRUG", "aspirin", None, "a remark beside the table"],
         ["CODE", 7],
         ["CODE", 2.0],
     ]:
@@ -174,6 +187,9 @@ def test_spacy_patterns(label):
     [
         ("a.csv", "", "holds no terms"),
         ("a.csv", "zinc,metal\ncough,symptom\n", "line 1: cannot tell the terms from the labels"),
+        ("DRUG.csv", "zinc\niron\naspirin, USP\n", "line 3: .*'aspirin', 'USP'.*quotes"),
+        ("a.csv", "Drug,Sign\nZinc,fever\nIron,rash\n", "line 1: cannot tell the terms"),
+        ("DRUG.txt", "zinc\t5\niron\t5\naspirin\t9\n", "line 1: cannot tell the terms"),
         ("a.csv", "term,label\n1,2-DMH,DRUG\n", "line 2: .*more cells"),
         ("a.jsonl", [{"label": "X", "pattern": [{"POS": "NOUN"}]}], "line 1: spaCy cannot match"),
         ("a.jsonl", [{"label": "X", "pattern": [{"COLOUR": 1}]}], "line 1: spaCy cannot match"),

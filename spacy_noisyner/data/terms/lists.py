@@ -15,7 +15,14 @@ from ..files.encodings import first_fault
 from ..files.fields import label_name
 from ..files.input_file import InputFile, Row
 from ..files.json_rows import JSON_SUFFIXES, is_json, json_objects
-from ..files.tables import TABLE_SUFFIXES, check_width, delimited_rows, find_delimiter, sheets
+from ..files.tables import (
+    TABLE_SUFFIXES,
+    WORKBOOK_SUFFIXES,
+    check_width,
+    delimited_rows,
+    find_delimiter,
+    sheets,
+)
 from ..files.workbooks import DateCell
 from ..formats import SKIPPED_FILE
 from ..language import token_gap
@@ -97,7 +104,8 @@ def _table(rows: list[Row], name: str, file: InputFile) -> Iterator[Term]:
         file.account.add(NAMED_BY_FILE, Place(rows[0].place.file), default)
     header = rows[columns.start - 1].cells if columns.start else None
     for row in rows[columns.start :]:
-        check_width(row, columns.width)
+        if file.suffix not in WORKBOOK_SUFFIXES:
+            check_width(row, columns.width)
         text = row.cell(columns.term)
         if isinstance(text, DateCell):
             raise row.place.error(
