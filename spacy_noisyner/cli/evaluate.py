@@ -32,7 +32,7 @@ def evaluate(
     *,
     options: ReadOptions,
 ) -> None:
-    """Score a pipeline: strict precision, recall and F1.
+    """Score a pipeline: strict and relaxed precision, recall and F1.
 
     \b
     Example:
@@ -58,14 +58,18 @@ def evaluate(
 def _print_scores(results: dict[str, dict[str, Any]]) -> None:
     def print_table(title: str, rows: dict[str, list[float]], *more_columns: str) -> None:
         cells = [[name, *(f"{value * 100:.2f}" for value in row)] for name, row in rows.items()]
-        header = [title, "Precision", "Recall", "F1", *more_columns]
+        header = [title, "Precision", "Recall", "F1", "Relaxed P", "Relaxed R", "Relaxed F1"]
+        header += more_columns
         typer.echo(table(cells, header=header, divider=True, aligns=["l", *"r" * len(header[1:])]))
 
     model = results["model"]
-    if model["ents_per_type"]:
-        by_label = sorted(model["ents_per_type"].items())
-        print_table("Label", {label: [scores[key] for key in "prf"] for label, scores in by_label})
-    keys, more_columns = ["ents_p", "ents_r", "ents_f"], []
+    columns = [(prefix, key) for prefix in ("ents", "ents_relaxed") for key in "prf"]
+    if by_label := {
+        label: [model[f"{prefix}_per_type"][label][key] for prefix, key in columns]
+        for label in sorted(model["ents_per_type"])
+    }:
+        print_table("Label", by_label)
+    keys, more_columns = [f"{prefix}_{key}" for prefix, key in columns], []
     if model.get("ents_r_unlisted") is not None:
         keys.append("ents_r_unlisted")
         more_columns.append("Recall of unlisted names")

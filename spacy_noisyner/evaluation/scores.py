@@ -1,11 +1,18 @@
-"""Strict entity scores: the label and both character offsets must match."""
+"""Entity scores by character offsets.
 
-from collections.abc import Callable, Iterable, Sequence
+Strict: the label and both offsets match. Relaxed: the label matches and the spans overlap.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from spacy.tokens import Span
 from spacy.training import Example
 from spacy.util import registry
+
+# One text's gold entities, and its predictions.
+Sides = tuple[Sequence[Span], Sequence[Span]]
 
 
 @registry.scorers("spacy-noisyner.EntityScorer.v1")
@@ -14,18 +21,33 @@ def create_entity_scorer() -> Callable[..., dict[str, Any]]:
 
 
 def score_entities(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-    """Precision, recall and F1, overall and by label, under spaCy's `ents_*` keys.
+    """Precision, recall and F1, overall and by label: strict under spaCy's `ents_*` keys, and
+    relaxed under `ents_relaxed_*`.
 
     spaCy's own scorer widens a prediction to the gold tokens that it touches, so a part of a
     token can count as right. A prediction on unknown tokens is neither right nor wrong.
     """
+    texts = [(example.reference.ents, _judged_predictions(example)) for example in examples]
+    return _strict_scores(texts) | _relaxed_scores(texts)
+
+
+def recall_among(examples: Iterable[Example], counts: Callable[[Span], bool]) -> float | None:
+    """Recall on the gold entities that `counts` accepts, or None if there are none."""
+    hits = []
+    for example in examples:
+        found = {(s.start_char, s.end_char, s.label_) for s in example.predicted.ents}
+        gold = filter(counts, example.reference.ents)
+        hits += [(s.start_char, s.end_char, s.label_) in found for s in gold]
+    return sum(hits) / len(hits) if hits else None
+
+
+def _strict_scores(texts: Sequence[Sides]) -> dict[str, Any]:
     # seqeval imports scikit-learn, which every `spacy.load` would otherwise wait for.
     from seqeval.metrics.sequence_labeling import precision_recall_fscore_support
 
     names: dict[str, str] = {}
     gold, predicted = [], []
-    for example in examples:
-        sides = example.reference.ents, _judged_predictions(example)
+    for sides in texts:
         edges = {edge for side in sides for s in side for edge in (s.start_char, s.end_char)}
         units = {edge: i for i, edge in enumerate(sorted(edges))}
         gold.append(_to_iob2(sides[0], units, names))
@@ -42,14 +64,40 @@ def score_entities(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]
     return scores
 
 
-def recall_among(examples: Iterable[Example], counts: Callable[[Span], bool]) -> float | None:
-    """Recall on the gold entities that `counts` accepts, or None if there are none."""
-    hits = []
-    for example in examples:
-        found = {(s.start_char, s.end_char, s.label_) for s in example.predicted.ents}
-        gold = filter(counts, example.reference.ents)
-        hits += [(s.start_char, s.end_char, s.label_) in found for s in gold]
-    return sum(hits) / len(hits) if hits else None
+def _relaxed_scores(texts: Sequence[Sides]) -> dict[str, Any]:
+    gold = Counter(span.label_ for spans, _ in texts for span in spans)
+    predicted = Counter(span.label_ for _, spans in texts for span in spans)
+    matched = Counter(label for sides in texts for label in _relaxed_matches(*sides))
+    overall = _prf(matched.total(), predicted.total(), gold.total())
+    scores: dict[str, Any] = {f"ents_relaxed_{key}": value for key, value in overall.items()}
+    scores["ents_relaxed_per_type"] = {
+        label: _prf(matched[label], predicted[label], gold[label]) for label in gold + predicted
+    }
+    return scores
+
+
+def _relaxed_matches(gold: Sequence[Span], predicted: Sequence[Span]) -> Iterator[str]:
+    """The label of each pair. No span is in two, so fragments cannot inflate a score.
+
+    Neither side overlaps itself, so pairing from the left makes the most pairs.
+    """
+    i = j = 0
+    while i < len(gold) and j < len(predicted):
+        true, found = gold[i], predicted[j]
+        overlap = true.start_char < found.end_char and found.start_char < true.end_char
+        if overlap and true.label_ == found.label_:
+            yield true.label_
+            i, j = i + 1, j + 1
+        elif true.end_char < found.end_char:
+            i += 1
+        else:
+            j += 1
+
+
+def _prf(matched: int, predicted: int, gold: int) -> dict[str, float]:
+    if not matched:
+        return dict.fromkeys("prf", 0.0)
+    return {"p": matched / predicted, "r": matched / gold, "f": 2 * matched / (predicted + gold)}
 
 
 def _judged_predictions(example: Example) -> list[Span]:

@@ -69,8 +69,8 @@ def test_evaluate_scores_the_term_list_beside_the_model(noisyner, model, tmp_pat
     files = tmp_path / "test.conll", "--terms", tmp_path / "terms.csv"
     _, output = noisyner("evaluate", model, *files, "--json", tmp_path / "scores.json")
     rows = [line.split() for line in output.splitlines()]
-    assert ["model", "100.00", "100.00", "100.00", "100.00"] in rows
-    assert ["term", "list", "50.00", "50.00", "50.00", "0.00"] in rows
+    assert ["model", *["100.00"] * 7] in rows
+    assert ["term", "list", *["50.00"] * 6, "0.00"] in rows
     scores = json.loads((tmp_path / "scores.json").read_text())
     assert (scores["ents_f"], scores["term_list"]["ents_f"]) == (1.0, 0.5)
 
