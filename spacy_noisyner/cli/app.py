@@ -6,7 +6,9 @@ import typer
 
 from ..errors import NoisyNerError
 from .apply import apply
+from .assemble import assemble
 from .convert import convert
+from .corrections import corrections
 from .evaluate import evaluate
 from .init import init
 from .label import label
@@ -28,6 +30,8 @@ app.command()(prepare)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
 app.command()(evaluate)
 app.command()(apply)
+app.command()(corrections)
+app.command()(assemble)
 
 
 def main() -> None:
