@@ -1,7 +1,8 @@
 title: spacy-noisyner
 description: >
-  Train an entity recogniser from noisy labels with SCDL, and package it. To change a var, give the
-  folder too: `spacy project run train-scdl . --vars.dataset wikigold`.
+  Train an entity recogniser from noisy labels with SCDL or the medical system, and package it.
+  To change a var, give the folder too:
+  `spacy project run train-scdl . --vars.dataset wikigold`.
 
 vars:
   # sample, wikigold, webpage, twitter, conll03, bc5cdr or cmedqaner. With files of your own, any
@@ -23,14 +24,39 @@ vars:
   # More arguments for `noisyner train`. On the command line, spaCy needs a space before the first:
   # --vars.train_args " --overwrite"
   train_args: ""
+  # A folder of correction dictionaries to pack into the pipeline.
+  corrections: ""
   name: noisyner_scdl
   version: 0.1.0
+
+  # For train-medical, which shares data_dir, gpu_id, encoder, train_args and version.
+  # Set one like this: --vars.medical.folds 10
+  medical:
+    dataset: medical-sample
+    # Your own files, such as those of CCKS.
+    train: ""
+    dev: ""
+    test: ""
+    # Raw text on which each member self-trains, such as assets/medical-sample/unlabelled.txt.
+    unlabelled: ""
+    lang: zh
+    # For an ensemble of several recipes, add the others: --vars.train_args " --recipe medical-crf"
+    config: configs/medical.cfg
+    folds: 5
+    name: noisyner_medical
 
 directories: [corpus, training, metrics, packages]
 
 workflows:
-  train-scdl: [convert, train, evaluate, package]
-  demo: [convert, train, package, install, compare]
+  train-scdl: [convert, train, assemble, evaluate, package]
+  demo: [convert, train, assemble, package, install, compare]
+  train-medical:
+    - medical-convert
+    - medical-crossval
+    - medical-corrections
+    - medical-assemble
+    - medical-evaluate
+    - medical-package
 
 # No command lists outputs, so none is skipped. `noisyner train` knows when it has finished before.
 commands:
@@ -51,11 +77,18 @@ commands:
         --encoder "${vars.encoder}" --gpu-id ${vars.gpu_id} -o "training/${vars.dataset}"
         ${vars.train_args}
 
+  - name: assemble
+    help: Add the correction dictionaries, if there are any
+    script:
+      - >-
+        python -m spacy_noisyner assemble "training/${vars.dataset}/model-best"
+        --corrections "${vars.corrections}" -o "training/${vars.dataset}/pipeline"
+
   - name: evaluate
     help: Score the model on the test set
     script:
       - >-
-        python -m spacy_noisyner evaluate "training/${vars.dataset}/model-best"
+        python -m spacy_noisyner evaluate "training/${vars.dataset}/pipeline"
         "corpus/${vars.dataset}/test.spacy" --gpu-id ${vars.gpu_id}
         --json "metrics/${vars.dataset}.json"
 
@@ -63,7 +96,7 @@ commands:
     help: Build the model's wheel
     script:
       - >-
-        python -m spacy package "training/${vars.dataset}/model-best" packages
+        python -m spacy package "training/${vars.dataset}/pipeline" packages
         --name ${vars.name} --version ${vars.version} --build wheel --force
 
   - name: install
@@ -79,6 +112,55 @@ commands:
       - >-
         python -m spacy_noisyner evaluate ${vars.lang}_${vars.name} assets/sample/test.jsonl
         --terms assets/sample/terms.csv
+
+  - name: medical-convert
+    help: Verify the data, and write DocBins
+    script:
+      - >-
+        python -m spacy_noisyner prepare "${vars.medical.dataset}" --data-dir "${vars.data_dir}"
+        --train "${vars.medical.train}" --dev "${vars.medical.dev}" --test "${vars.medical.test}"
+        --lang ${vars.medical.lang} -o "corpus/${vars.medical.dataset}"
+
+  - name: medical-crossval
+    help: Train the folds, or resume them, and build their ensemble
+    script:
+      - >-
+        python -m spacy_noisyner crossval "corpus/${vars.medical.dataset}/train.spacy"
+        --dev "corpus/${vars.medical.dataset}/dev.spacy" --unlabelled "${vars.medical.unlabelled}"
+        --recipe "${vars.medical.config}" --folds ${vars.medical.folds} --lang ${vars.medical.lang}
+        --encoder "${vars.encoder}" --gpu-id ${vars.gpu_id} -o "training/${vars.medical.dataset}"
+        ${vars.train_args}
+
+  - name: medical-corrections
+    help: Derive the correction dictionaries from the out-of-fold predictions
+    script:
+      - >-
+        python -m spacy_noisyner corrections "corpus/${vars.medical.dataset}/train.spacy"
+        --predictions "training/${vars.medical.dataset}/out-of-fold.spacy"
+        --lang ${vars.medical.lang} -o "training/${vars.medical.dataset}/corrections"
+
+  - name: medical-assemble
+    help: Add the correction dictionaries to the ensemble
+    script:
+      - >-
+        python -m spacy_noisyner assemble "training/${vars.medical.dataset}/model-best"
+        --corrections "training/${vars.medical.dataset}/corrections"
+        -o "training/${vars.medical.dataset}/pipeline"
+
+  - name: medical-evaluate
+    help: Score the pipeline on the test set
+    script:
+      - >-
+        python -m spacy_noisyner evaluate "training/${vars.medical.dataset}/pipeline"
+        "corpus/${vars.medical.dataset}/test.spacy" --gpu-id ${vars.gpu_id}
+        --json "metrics/${vars.medical.dataset}.json"
+
+  - name: medical-package
+    help: Build the pipeline's wheel
+    script:
+      - >-
+        python -m spacy package "training/${vars.medical.dataset}/pipeline" packages
+        --name ${vars.medical.name} --version ${vars.version} --build wheel --force
 
 # Other people's data, for research. docs/benchmarks.md gives the credits and the terms of use.
 assets:

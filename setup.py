@@ -12,7 +12,7 @@ class BuildWithTemplate(build_py):
         super().run()
         template = Path(self.build_lib, "spacy_noisyner", "_template")
         shutil.rmtree(template, ignore_errors=True)
-        for folder in ("configs", "assets/sample"):
+        for folder in ("configs", "assets/sample", "assets/medical-sample"):
             shutil.copytree(folder, template / folder)
         shutil.copy("project.yml", template)
 

@@ -7,31 +7,11 @@ Each result goes to benchmarks/results/ as it arrives. A stopped run resumes, bu
 
 import argparse
 import json
-import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 
+from command import RESULTS, copy_sentences, noisyner
+
 from spacy_noisyner.workflows.prepare import DATA_SETS
-
-RESULTS = Path(__file__).parent / "results"
-
-
-def noisyner(*arguments: object) -> tuple[float, float]:
-    """Run a command, and return its minutes and its peak memory in GB (on Linux)."""
-    started = time.monotonic()
-    process = subprocess.Popen([sys.executable, "-m", "spacy_noisyner", *map(str, arguments)])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"noisyner {arguments[0]} failed")
-    return (time.monotonic() - started) / 60, usage.ru_maxrss * 1024 / 1e9
-
-
-def first_sentences(columns: Path, n: int, copy: Path) -> Path:
-    sentences = columns.read_text(encoding="utf-8").split("\n\n")
-    copy.write_text("\n\n".join(sentences[:n]) + "\n", encoding="utf-8")
-    return copy
 
 
 def measure(data_set: str, recipe: str, args: argparse.Namespace) -> dict[str, object]:
@@ -46,17 +26,18 @@ def measure(data_set: str, recipe: str, args: argparse.Namespace) -> dict[str, o
         train = work / "train.spacy"
     if data_set == "bc5cdr":
         # Its dev set is as large as its training set, and would take most of the run's time.
-        dev = first_sentences(dev, 300, work / "dev.conll")
-    minutes, peak_gb = noisyner(
-        "train", train, "--dev", dev, "--recipe", recipe, "--lang", lang, "-o", work
-    )
+        dev = copy_sentences(dev, slice(300), work / "dev.conll")
+    cost = noisyner("train", train, "--dev", dev, "--recipe", recipe, "--lang", lang, "-o", work)
     meta = json.loads((work / "model-best/meta.json").read_text(encoding="utf-8"))
     result = {
         "shipped": {key: meta["noisyner"][key] for key in ("network", "encoder", "phase", "step")},
         "dev": {key: meta["performance"][key] for key in ("ents_p", "ents_r", "ents_f")},
     }
     if is_fresh and not args.untimed:
-        result |= {"minutes": round(minutes, 1), "peak_gb": round(peak_gb, 2)}
+        result |= {
+            "minutes": round(cost.seconds / 60, 1),
+            "peak_gb": round(cost.peak_bytes / 1e9, 2),
+        }
     tests = {"test": []} | ({"test_raw_text": ["--raw-text"]} if args.raw_text else {})
     for name, flags in ({} if args.dev_only else tests).items():
         file = work / f"{name}.json"

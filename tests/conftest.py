@@ -6,7 +6,6 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["OMP_NUM_THREADS"] = "1"
 
 import pytest
-import spacy
 from spacy.tokens import DocBin
 
 from tests import toy
@@ -34,12 +33,7 @@ def corpus(tmp_path_factory):
 @pytest.fixture(scope="session")
 def trained(bert):
     """A pipeline that has learned the toy names through `nlp.update`. Do not change it."""
-    nlp = toy.pipeline(bert, window=32)
-    optimizer = nlp.create_optimizer()
-    optimizer.learn_rate = 0.005
-    for batch in spacy.util.minibatch(toy.toy_examples(nlp, 800, seed=0), 8):
-        nlp.update(batch, sgd=optimizer, drop=0.1)
-    return nlp
+    return toy.train(toy.pipeline(bert, window=32), 800)
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ from spacy.vocab import Vocab
 from tokenizers.pre_tokenizers import ByteLevel
 
 NAMES = {"PER": ["Ann", "Bob Lee", "Cy", "Dee Lee"], "LOC": ["Rome", "New York", "Oslo"]}
+HEADS = ["Linear", "CRF", "BiLSTMCRF"]
 FILLERS = ["we", "saw", "met", "near", "today", "ok", "in", "and", "[", "SEP", "]"]
 
 
@@ -76,11 +77,29 @@ def save_encoder(path, family, seed=0):
     return str(path)
 
 
-def pipeline(encoder, lang="en", **settings):
+def architecture(kind, **settings):
+    return {"@architectures": f"spacy-noisyner.{kind}.v1", **settings}
+
+
+def head_config(kind):
+    return architecture(f"{kind}Head", **({"hidden_width": 16} if kind == "BiLSTMCRF" else {}))
+
+
+def train(nlp, n_examples, learn_rate=0.005):
+    optimizer = nlp.create_optimizer()
+    optimizer.learn_rate = learn_rate
+    for batch in spacy.util.minibatch(toy_examples(nlp, n_examples, seed=0), 8):
+        nlp.update(batch, sgd=optimizer, drop=0.1)
+    return nlp
+
+
+def pipeline(encoder, lang="en", head="Linear", epsilon=None, **settings):
     """An initialized, untrained pipeline."""
     spacy.util.fix_random_seed(0)
     nlp = spacy.blank(lang)
-    config = {"model": {"encoder": {"name": encoder, "trainable_layers": 1, **settings}}}
-    nlp.add_pipe("noisy_ner", config=config)
+    block = architecture("TransformerEncoder", name=encoder, **{"trainable_layers": 1} | settings)
+    if epsilon is not None:
+        block = architecture("FGM", encoder=block, epsilon=epsilon)
+    nlp.add_pipe("noisy_ner", config={"model": {"encoder": block, "head": head_config(head)}})
     nlp.initialize(lambda: toy_examples(nlp, 5, seed=0))
     return nlp

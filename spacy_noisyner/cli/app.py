@@ -9,10 +9,13 @@ from .apply import apply
 from .assemble import assemble
 from .convert import convert
 from .corrections import corrections
+from .crossval import crossval
 from .evaluate import evaluate
 from .init import init
+from .job import CONTEXT_SETTINGS
 from .label import label
 from .prepare import prepare
+from .self_train import self_train
 from .train import train
 
 app = typer.Typer(
@@ -26,8 +29,9 @@ app.command()(init)
 app.command()(convert)
 app.command()(label)
 app.command()(prepare)
-# What `train` does not know is a spaCy config override.
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
+app.command(context_settings=CONTEXT_SETTINGS)(train)
+app.command(context_settings=CONTEXT_SETTINGS)(crossval)
+app.command(context_settings=CONTEXT_SETTINGS)(self_train)
 app.command()(evaluate)
 app.command()(apply)
 app.command()(corrections)

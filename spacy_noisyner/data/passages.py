@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from spacy.tokens import Doc, Span
 from spacy.training import Example
+from spacy.vocab import Vocab
 
 from .labels import CANDIDATES_KEY
 from .tags import OUTSIDE, Allowed, Tags, TagSet, Words, visible_words
@@ -60,9 +61,12 @@ def split_doc(doc: Doc, max_length: int) -> Iterator[Doc]:
         yield piece
 
 
-def unlabelled_copy(doc: Doc, start: int = 0, end: int | None = None) -> Doc:
+def unlabelled_copy(
+    doc: Doc, start: int = 0, end: int | None = None, vocab: Vocab | None = None
+) -> Doc:
     tokens = doc[start : len(doc) if end is None else end]
-    return Doc(doc.vocab, [t.text for t in tokens], [bool(t.whitespace_) for t in tokens])
+    vocab = doc.vocab if vocab is None else vocab
+    return Doc(vocab, [t.text for t in tokens], [bool(t.whitespace_) for t in tokens])
 
 
 def _cut(

@@ -34,6 +34,12 @@ def is_inside(tags: Tags) -> NDArray[np.bool_]:
     return (tags != OUTSIDE) & (tags % 2 == 0)
 
 
+def valid_transitions(n_tags: int) -> NDArray[np.bool_]:
+    """True where the column's tag may follow the row's. A text starts as if after O."""
+    before, after = np.indices((n_tags, n_tags))
+    return ~is_inside(after) | (before == after) | (before == after - 1)
+
+
 def tag_runs(tags: Tags) -> list[tuple[int, int]]:
     """The start and end of each entity in a sequence of tags."""
     continues = [*is_inside(tags).tolist(), False]

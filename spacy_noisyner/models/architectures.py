@@ -1,14 +1,23 @@
 """The registered architectures. Their settings are in docs/configuration.md."""
 
 from spacy.util import registry
+from thinc.api import Model
 
+from ..errors import NoisyNerError
 from .encoder import EncoderSettings, TransformerEncoder
-from .tagger import LinearHead, Tagger
+from .heads import BiLSTMCRFHead, CRFHead, Head, LinearHead
+from .tagger import Tagger
+from .tok2vec import Tok2VecTagger
 
 
 @registry.architectures("spacy-noisyner.Tagger.v1")
-def build_tagger(encoder: TransformerEncoder, head: LinearHead) -> Tagger:
+def build_tagger(encoder: TransformerEncoder, head: Head) -> Tagger:
     return Tagger(encoder, head)
+
+
+@registry.architectures("spacy-noisyner.Tok2VecTagger.v1")
+def build_tok2vec_tagger(tok2vec: Model, head: Head) -> Tok2VecTagger:
+    return Tok2VecTagger(tok2vec, head)
 
 
 @registry.architectures("spacy-noisyner.TransformerEncoder.v1")
@@ -18,11 +27,32 @@ def build_transformer_encoder(
     trainable_layers: int | None = 4,
     window: int = 128,
     attention_dropout: float = 0.0,
+    normalize: bool = False,
 ) -> TransformerEncoder:
-    settings = EncoderSettings(name, layers, trainable_layers, window, attention_dropout)
+    settings = EncoderSettings(name, layers, trainable_layers, window, attention_dropout, normalize)
     return TransformerEncoder(settings)
 
 
+@registry.architectures("spacy-noisyner.FGM.v1")
+def build_fgm(encoder: TransformerEncoder, epsilon: float = 1.0) -> TransformerEncoder:
+    if epsilon < 0:
+        raise NoisyNerError(f"FGM's epsilon is {epsilon}. Use more than 0, or 0 to turn FGM off.")
+    encoder.fgm_epsilon = epsilon
+    return encoder
+
+
 @registry.architectures("spacy-noisyner.LinearHead.v1")
-def build_linear_head(learn_rate_scale: float = 5.0) -> LinearHead:
+def build_linear_head(learn_rate_scale: float = 5.0) -> Head:
     return LinearHead(learn_rate_scale)
+
+
+@registry.architectures("spacy-noisyner.CRFHead.v1")
+def build_crf_head(learn_rate_scale: float = 5.0, transition_rate_scale: float = 100.0) -> Head:
+    return CRFHead(learn_rate_scale, transition_rate_scale)
+
+
+@registry.architectures("spacy-noisyner.BiLSTMCRFHead.v1")
+def build_bilstm_crf_head(
+    learn_rate_scale: float = 10.0, transition_rate_scale: float = 100.0, hidden_width: int = 256
+) -> Head:
+    return BiLSTMCRFHead(learn_rate_scale, transition_rate_scale, hidden_width)

@@ -42,6 +42,7 @@ class EncoderSettings:
     trainable_layers: int | None
     window: int
     attention_dropout: float
+    normalize: bool
 
     def __post_init__(self) -> None:
         for setting, least in (("layers", 1), ("trainable_layers", 0), ("window", MIN_WINDOW)):
@@ -61,6 +62,8 @@ class TransformerEncoder(nn.Module):
     def __init__(self, settings: EncoderSettings) -> None:
         super().__init__()
         self.settings = settings
+        self.fgm_epsilon = 0.0
+        self._trainable_input = nn.Identity()
         self._frozen_outputs: dict[tuple[int, ...], Tensor] = {}
 
     def initialize(self, lang: str) -> None:
@@ -85,6 +88,13 @@ class TransformerEncoder(nn.Module):
     def layers(self) -> nn.ModuleList:
         return pretrained.layers_of(self.transformer)
 
+    @property
+    def embedding(self) -> nn.Module:
+        """The module whose output FGM perturbs: the last one below what trains, or the first."""
+        if self.settings.trainable_layers is None:
+            return self.transformer.embeddings.word_embeddings
+        return self._trainable_input
+
     def shared_parts(self) -> list[object]:
         """What never changes in training, so that copies of this encoder can share it."""
         frozen = [weight for weight in self.parameters() if not weight.requires_grad]
@@ -106,7 +116,8 @@ class TransformerEncoder(nn.Module):
         vectors = [torch.empty(0, self.width, device=self.transformer.device)]
         windows = (window for words in texts for window in self.split(words))
         for row in group_by_size(windows, PIECES_IN_ROW):
-            hidden = self._run(self.layers[self.n_frozen :], self._recall_frozen(row), row)
+            hidden = self._trainable_input(self._recall_frozen(row))
+            hidden = self._run(self.layers[self.n_frozen :], hidden, row)
             starts, offset = [], 0
             for window in row:
                 starts += [offset + start for start in window.word_starts]
@@ -135,7 +146,7 @@ class TransformerEncoder(nn.Module):
         self._tokenizer, self.transformer = pretrained.load_pretrained(source, max_layers)
         positions = self.transformer.config.max_position_embeddings
         window = min(self.settings.window, positions - pretrained.first_position(self.transformer))
-        self.split = WindowSplitter(self._tokenizer, window)
+        self.split = WindowSplitter(self._tokenizer, window, self.settings.normalize)
         self._frozen_outputs = {}
         self.n_frozen = 0
         if self.settings.trainable_layers is not None:

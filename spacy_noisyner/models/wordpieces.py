@@ -7,6 +7,7 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
+from ..data.normalization import normalized
 from ..data.tags import Words
 
 # A word is represented by its first piece, so the tail of a long URL would only cost time.
@@ -28,7 +29,7 @@ class Window:
 class WindowSplitter:
     """Gives each word to exactly one window, with context from its neighbours on both sides."""
 
-    def __init__(self, hf_tokenizer: Any, size: int) -> None:
+    def __init__(self, hf_tokenizer: Any, size: int, normalize: bool = False) -> None:
         # A copy, so that these settings are not saved with the tokenizer.
         self._tokenizer = Tokenizer.from_str(hf_tokenizer.backend_tokenizer.to_str())
         self._tokenizer.no_padding()
@@ -36,6 +37,7 @@ class WindowSplitter:
         self._cls, self._sep = hf_tokenizer.cls_token_id, hf_tokenizer.sep_token_id
         self._unknown = hf_tokenizer.unk_token_id
         self._markers = set(hf_tokenizer.all_special_ids)
+        self._normalize = normalize
         self._room = size - 2
         self._context = size // 8
         self._core = self._room - 2 * self._context
@@ -67,8 +69,9 @@ class WindowSplitter:
             self._pieces.clear()
         # A literal [SEP] or </s> is text. The flag is set here because pickling drops it.
         self._tokenizer.encode_special_tokens = True
+        shown = normalized(word) if self._normalize else word
         # Byte-level tokenizers know the start of a word by the space before it.
-        ids = self._tokenizer.encode(" " + word, add_special_tokens=False).ids
+        ids = self._tokenizer.encode(" " + shown, add_special_tokens=False).ids
         ids = [self._unknown if piece in self._markers else piece for piece in ids]
         self._pieces[word] = ids[: min(MAX_PIECES_IN_WORD, self._core)] or [self._unknown]
         return self._pieces[word]

@@ -18,6 +18,7 @@ from ..data.corrections.entries import Correction, parse_correction
 from ..data.corrections.finding import Stretch, StringFinder, entities_of
 from ..data.docs import token_edges
 from ..data.records import Place
+from . import base
 
 FACTORY = "entity_corrector"
 
@@ -27,9 +28,9 @@ if not Doc.has_extension("entity_corrections"):
 
 @Language.factory(
     FACTORY,
-    assigns=["doc.ents", "token.ent_iob", "token.ent_type", "doc._.entity_corrections"],
-    default_config={"scorer": {"@scorers": "spacy-noisyner.EntityScorer.v1"}},
-    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
+    assigns=[*base.ASSIGNS, "doc._.entity_corrections"],
+    default_config={"scorer": base.SCORER},
+    default_score_weights=base.SCORE_WEIGHTS,
 )
 def make_entity_corrector(nlp: Language, name: str, scorer: Callable | None) -> "EntityCorrector":
     return EntityCorrector(nlp.vocab, name, scorer=scorer)

@@ -1,70 +1,57 @@
 """The `noisy_ner` component."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Self
 
-import numpy as np
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
-from thinc.api import Config, Optimizer
+from thinc.api import Optimizer
 
-from ..data.tags import OUTSIDE, labels_in, tag_runs, visible_tokens, visible_words
+from ..data.ballots import Entity
+from ..data.tags import labels_in
 from ..errors import NoisyNerError
-from ..models.decoding import LogProbs, best_valid_tags, span_confidence
 from ..models.tagger import Tagger
-from ..training.trainer import PlainTrainer, Trainer
-from . import storage
+from ..models.tok2vec import Tok2VecTagger
+from ..training.trainer import Trainer, plain_trainer
+from . import base, storage
 
-DEFAULT_CONFIG = """
-[model]
-@architectures = "spacy-noisyner.Tagger.v1"
-
-[model.encoder]
-@architectures = "spacy-noisyner.TransformerEncoder.v1"
-
-[model.head]
-@architectures = "spacy-noisyner.LinearHead.v1"
-
-[scorer]
-@scorers = "spacy-noisyner.EntityScorer.v1"
-"""
-
-if not Span.has_extension("confidence"):
-    Span.set_extension("confidence", default=None)
+DEFAULT_MODEL = {
+    "@architectures": "spacy-noisyner.Tagger.v1",
+    "encoder": {"@architectures": "spacy-noisyner.TransformerEncoder.v1"},
+    "head": {"@architectures": "spacy-noisyner.LinearHead.v1"},
+}
 
 
 @Language.factory(
     "noisy_ner",
-    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
-    default_config=dict(Config().from_str(DEFAULT_CONFIG)),
-    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
+    assigns=base.ASSIGNS,
+    default_config={"model": DEFAULT_MODEL, "scorer": base.SCORER},
+    default_score_weights=base.SCORE_WEIGHTS,
 )
-def make_noisy_ner(nlp: Language, name: str, model: Tagger, scorer: Callable | None) -> "NoisyNer":
+def make_noisy_ner(
+    nlp: Language, name: str, model: Tagger | Tok2VecTagger, scorer: Callable | None
+) -> "NoisyNer":
     return NoisyNer(nlp.vocab, model, name, scorer=scorer)
 
 
-class NoisyNer(TrainablePipe):
+class NoisyNer(base.EntityPipe):
     """Tags entities with one network, and leaves its training to `self.trainer`."""
 
-    model: Tagger
+    model: Tagger | Tok2VecTagger
 
     def __init__(
         self,
         vocab: Vocab,
-        model: Tagger,
+        model: Tagger | Tok2VecTagger,
         name: str = "noisy_ner",
         *,
         scorer: Callable | None = None,
     ) -> None:
-        self.vocab = vocab
-        self.model = model
-        self.name = name
-        self.scorer = scorer
-        self.cfg: dict[str, Any] = {}
+        super().__init__(vocab, model, name, scorer=scorer)
         self.trainer: Trainer | None = None
 
     @property
@@ -89,21 +76,17 @@ class NoisyNer(TrainablePipe):
                 "The training examples have no entities, so there is nothing to learn. "
                 "Check their labels, or label raw text with `noisyner label`."
             )
-        self.model.initialize(labels, self.vocab.lang)
+        if isinstance(self.model, Tagger):
+            self.model.initialize(labels, self.vocab.lang)
+        else:
+            docs = (example.predicted for example in get_examples())
+            self.model.initialize_for(labels, list(islice(filter(len, docs), 10)))
         self.trainer = None
 
-    def predict(self, docs: Iterable[Doc]) -> list[LogProbs]:
+    def predict(self, docs: Iterable[Doc]) -> Sequence[Sequence[Entity]]:
         self._require_weights()
-        return self.model.predict([visible_words(doc) for doc in docs])
-
-    def set_annotations(self, docs: Iterable[Doc], scores: Sequence[LogProbs]) -> None:
-        for doc, log_probs in zip(docs, scores, strict=True):
-            found = self._find_entities(doc, log_probs)
-            unset = [doc[token.i : token.i + 1] for token in doc if not token.ent_iob]
-            doc.set_ents([], outside=unset, default="unmodified")
-            doc.set_ents([span for span, _ in found], default="unmodified")
-            for span, confidence in found:
-                span._.confidence = confidence
+        docs = list(docs)
+        return base.decode_entities(docs, self.model.tag_docs(docs), self.model.tag_set)
 
     def update(
         self,
@@ -116,7 +99,7 @@ class NoisyNer(TrainablePipe):
         self._require_weights()
         examples = list(examples)
         validate_examples(examples, "NoisyNer.update")
-        self.trainer = self.trainer or PlainTrainer(self.model)
+        self.trainer = self.trainer or plain_trainer(self.model)
         losses = {} if losses is None else losses
         losses[self.name] = losses.get(self.name, 0.0) + self.trainer.update(examples, drop)
         if sgd:
@@ -130,42 +113,11 @@ class NoisyNer(TrainablePipe):
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         storage.save_tagger(self.model, Path(path))
 
-    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "NoisyNer":
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         storage.load_tagger(self.model, Path(path))
-        self.trainer = None
-        return self
-
-    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return storage.tagger_to_bytes(self.model)
-
-    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "NoisyNer":
-        storage.tagger_from_bytes(self.model, bytes_data)
         self.trainer = None
         return self
 
     def _require_weights(self) -> None:
         if not self.labels:
             raise NoisyNerError(f"'{self.name}' has no weights yet. Call nlp.initialize() first.")
-
-    def _find_entities(self, doc: Doc, log_probs: LogProbs) -> list[tuple[Span, float]]:
-        tokens = visible_tokens(doc)
-        # An earlier component's entities and blocked tokens stay, so decode around them.
-        taken = np.array([token.ent_iob_ in ("B", "I") for token in doc], dtype=bool)
-        places = np.array([token.i for token in tokens], dtype=np.int64)
-        free = log_probs.copy()
-        free[taken[places], OUTSIDE + 1 :] = -np.inf
-        # Nor may an entity reach across a blank token that is taken.
-        free[1:][np.diff(np.cumsum(taken)[places]) > 0, 2::2] = -np.inf
-        tags = best_valid_tags(free)
-        return [
-            (
-                Span(
-                    doc,
-                    places[start],
-                    places[end - 1] + 1,
-                    self.model.tag_set.label_of(tags[start]),
-                ),
-                span_confidence(log_probs, tags[start], start, end),
-            )
-            for start, end in tag_runs(tags)
-        ]

@@ -1,13 +1,16 @@
 """The equations of SCDL (Zhang et al., EMNLP 2021), by their numbers in the paper.
 
 Each tensor has one row a word. A label is the set of tags that it allows. The losses are sums:
-`Student.step` divides by the number of words, which is the paper's 1/MN.
+`Student.step` divides by the number of words, which is the paper's 1/MN. With a CRF head, a word's
+distribution is its marginal.
 """
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
+
+from ..models.distributions import TagDistribution
 
 
 def consistent(teacher_probs: Tensor, allowed: Tensor) -> Tensor:
@@ -43,9 +46,9 @@ def update_average(teacher: Sequence[Tensor], student: Sequence[Tensor], alpha: 
     torch._foreach_lerp_(list(teacher), list(student), 1 - alpha)
 
 
-def label_loss(log_probs: Tensor, allowed: Tensor) -> Tensor:
+def label_loss(tags: TagDistribution, allowed: Tensor) -> Tensor:
     """Equation 8, for sets: minus the log-probability of the allowed tags. Unknown costs 0."""
-    return -log_probs.masked_fill(~allowed, -torch.inf).logsumexp(dim=1).sum()
+    return -tags.log_likelihood(allowed)
 
 
 def sharpen(probs: Tensor, class_balance: float) -> Tensor:

@@ -12,6 +12,7 @@ from thinc.api import Config
 from ..data.passages import Passage
 from ..data.tags import TagSet, visible_words
 from ..errors import NoisyNerError
+from ..models.tagger import Tagger
 from .log import logger
 from .run import RunInputs
 from .selection import Evaluate
@@ -28,6 +29,12 @@ def find_component(nlp: Language) -> Trainable:
         raise NoisyNerError(
             f"This recipe trains one noisy_ner component, and the pipeline {nlp.pipe_names} has "
             f"{len(found)} that are not frozen. Change nlp.pipeline or training.frozen_components."
+        )
+    if not isinstance(found[0].model, Tagger):
+        raise NoisyNerError(
+            f"'{found[0].name}' is built on a tok2vec or a listener, and SCDL and `noisyner train` "
+            "need networks that they can copy. Use spacy-noisyner.Tagger.v1, or remove "
+            "[training.before_update] and run `spacy train`."
         )
     return found[0]
 

@@ -2,23 +2,31 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
 from spacy.util import minibatch
 
 from ..data.passages import Passage
 from ..data.tags import Words
-from ..models.decoding import LogProbs
+from ..models.distributions import TagDistribution
 from ..models.tagger import Tagger
 from .log import Timer, logger
 
 PASSAGES_AT_ONCE = 256
 
 
-def predict_corpus(tagger: Tagger, corpus: Sequence[Passage]) -> Iterator[LogProbs]:
+def predict_corpus(tagger: Tagger, corpus: Sequence[Passage]) -> Iterator[TagDistribution]:
+    """One distribution for each batch of passages."""
     timer = Timer()
     for i, batch in enumerate(minibatch(corpus, PASSAGES_AT_ONCE)):
         if timer.is_due():
             logger.info(f"Labelling the training set: {i * PASSAGES_AT_ONCE / len(corpus):.0%}")
-        yield from tagger.predict([passage.words for passage in batch])
+        yield tagger.predict([passage.words for passage in batch])
+
+
+def tag_probabilities(tagger: Tagger, corpus: Sequence[Passage]) -> NDArray[np.float16]:
+    batches = predict_corpus(tagger, corpus)
+    return np.concatenate([batch.log_marginals().exp().half().cpu().numpy() for batch in batches])
 
 
 def run_frozen_layers(tagger: Tagger, texts: Sequence[Words]) -> None:

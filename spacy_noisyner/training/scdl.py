@@ -11,7 +11,7 @@ import torch
 from ..data.passages import Passage
 from ..data.tags import Tags, Words
 from ..errors import NoisyNerError, require_share
-from ..models.decoding import best_valid_tags
+from ..models.distributions import TagDistribution, split_texts
 from . import equations
 from .log import logger
 from .phase import Network, Phase, Ramp, State, nest, unnest
@@ -58,8 +58,7 @@ class Pair:
         """Lines 6 to 8. Returns the summed loss and the number of words selected."""
         settings = self.settings
         texts = [passage.words for passage in passages]
-        with torch.no_grad():
-            targets = self.teacher(texts).exp()
+        targets = self.teacher.predict(texts).log_marginals().exp()
         if settings.class_balance is not None:
             targets = equations.sharpen(targets, settings.class_balance)
         selected = equations.select(
@@ -70,8 +69,11 @@ class Pair:
         )
         if not settings.soft_labels:
             targets = equations.harden(targets)
-        loss = equations.soft_label_loss(self.student.tagger(texts, dropout), targets, selected)
-        return self.student.learn(loss, len(targets)), int(selected.sum())
+
+        def loss_of(tags: TagDistribution) -> torch.Tensor:
+            return equations.soft_label_loss(tags.log_marginals(), targets, selected)
+
+        return self.student.learn(texts, loss_of, dropout), int(selected.sum())
 
     def update_teacher(self) -> None:
         """Line 9."""
@@ -86,8 +88,10 @@ class Pair:
         """Line 11. Returns the number of words whose label did not allow their new tag."""
         new_tags = {}
         changed = 0
-        for passage, log_probs in zip(corpus, predict_corpus(other.teacher, corpus), strict=True):
-            tags = new_tags[passage.words] = best_valid_tags(log_probs)
+        batches = predict_corpus(other.teacher, corpus)
+        best = (tags for batch in batches for tags in split_texts(batch.best_tags(), batch.lengths))
+        for passage, tags in zip(corpus, best, strict=True):
+            new_tags[passage.words] = tags
             changed += int((~self.current_labels(passage).allowed[range(len(tags)), tags]).sum())
         self.new_tags = new_tags
         return changed

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..data.tags import labels_in, visible_words
@@ -19,8 +20,8 @@ def require_entities(examples: Sequence[Example], name: str) -> None:
 
 
 def corpus_warnings(train: Sequence[Example], dev: Sequence[Example]) -> Iterator[str]:
-    train_texts = {_squeezed(example) for example in train}
-    if shared := [example.text for example in dev if _squeezed(example) in train_texts]:
+    train_texts = {squeezed(example.reference) for example in train}
+    if shared := [example.text for example in dev if squeezed(example.reference) in train_texts]:
         yield (
             f"{len(shared):,} of the {len(dev):,} dev texts are also in the training set, such as "
             f"{shared[0][:60]!r}. They make the dev score too high."
@@ -38,6 +39,6 @@ def corpus_warnings(train: Sequence[Example], dev: Sequence[Example]) -> Iterato
         yield f"Only the training set has {', '.join(unmeasured)}: on dev, any found is wrong."
 
 
-def _squeezed(example: Example) -> str:
+def squeezed(doc: Doc) -> str:
     """The text without white space, which differs with the tokenizer that a file went through."""
-    return "".join(example.text.split())
+    return "".join(doc.text.split())

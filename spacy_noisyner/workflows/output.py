@@ -1,4 +1,4 @@
-"""The output folder of `noisyner train`: nothing in it is lost or left half written."""
+"""The output folder of a job that trains: nothing in it is lost or left half written."""
 
 import errno
 import hashlib
@@ -40,8 +40,9 @@ def fingerprint(config: Config, train: Sequence[Example], dev: Sequence[Example]
 
 
 class OutputFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, results: Sequence[str] = RESULTS) -> None:
         self.path = path
+        self._results = results
         self._work = path / "noisyner-unfinished"
         self.checkpoint = self._work / "checkpoint.safetensors"
 
@@ -72,7 +73,7 @@ class OutputFolder:
         return meta.is_file() and srsly.read_json(meta).get(META_KEY, {}).get("fingerprint") == run
 
     def refuse_to_overwrite(self) -> None:
-        for name in reversed(RESULTS):
+        for name in reversed(self._results):
             # A run killed as it finished has moved some of its own results into place.
             if (self.path / name).exists() and (name == MODEL or not self.checkpoint.exists()):
                 raise NoisyNerError(
@@ -103,7 +104,7 @@ class OutputFolder:
         except BaseException:
             shutil.rmtree(staged, ignore_errors=True)
             raise
-        for name in RESULTS:
+        for name in self._results:
             if (self.path / name).is_dir():
                 (self.path / name).rename(staged / f"{name}-replaced")
             (staged / name).replace(self.path / name)

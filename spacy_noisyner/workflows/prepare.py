@@ -19,6 +19,7 @@ BOND_FILES = ("train.json", "dev.json", "test.json")
 # The language, then the files to train, choose and test on, then the term list for raw text.
 DATA_SETS = {
     "sample": ("en", "train.txt", "dev.jsonl", "test.jsonl", "terms.csv"),
+    "medical-sample": ("zh", "train.jsonl", "dev.jsonl", "test.jsonl"),
     "wikigold": ("en", *BOND_FILES),
     "webpage": ("en", *BOND_FILES),
     "twitter": ("en", *BOND_FILES),

@@ -65,6 +65,8 @@ def choose_encoders(config: Config, encoder: str | None, peer_encoder: str | Non
         raise NoisyNerError("This recipe has no peer network. Leave out --peer-encoder.")
     for model, choice in blocks:
         block = (model or {}).get("encoder", {})
+        # A wrapper, such as FGM, has the encoder inside it.
+        block = block.get("encoder", block)
         if block.get("@architectures") == NATIVE_ENCODER:
             block["name"] = resolve_encoder_name(choice or block["name"], config["nlp"]["lang"])
 

@@ -1,11 +1,11 @@
-"""The project's own files: project.yml, the configs and the sample."""
+"""The project's own files: project.yml, the configs and the samples."""
 
 import shutil
 from pathlib import Path
 
 from ..errors import NoisyNerError
 
-PARTS = ("project.yml", "configs", "assets/sample")
+PARTS = ("project.yml", "configs", "assets/sample", "assets/medical-sample")
 
 _PACKAGE = Path(__file__).parents[1]
 # setup.py copies the parts into a wheel. In a checkout they lie beside the package.

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import srsly
 from safetensors.numpy import save_file
 from spacy.language import Language
@@ -27,7 +26,7 @@ from ..training.callbacks import RunCallback
 from ..training.corpus import Corpus
 from ..training.inputs import count_steps_in_epoch, find_component, resolve_corpora
 from ..training.log import LogStep, Timer, logger
-from ..training.prediction import predict_corpus
+from ..training.prediction import tag_probabilities
 from ..training.run import Run
 from ..training.selection import META_KEY
 from . import output, recipe
@@ -50,8 +49,12 @@ class TrainingJob:
     checkpoint_seconds: float = 180
 
 
-def train_recipe(job: TrainingJob) -> Path:
-    """Train, or resume, and return the path of the pipeline to ship."""
+def train_recipe(job: TrainingJob, *, keep_same: bool = False) -> Path:
+    """Train, or resume, and return the path of the pipeline to ship.
+
+    With `keep_same`, even `job.overwrite` leaves the model of an identical run in place. A job of
+    many runs needs that to resume.
+    """
     use_gpu(job.gpu_id)
     config = recipe.load_recipe(job.recipe, job.overrides)
     recipe.choose_encoders(config, job.encoder, job.peer_encoder)
@@ -66,8 +69,9 @@ def train_recipe(job: TrainingJob) -> Path:
         recipe.fit_schedule(config, count_steps_in_epoch(config, train), job.overrides)
         fingerprint = output.fingerprint(config, train, dev)
         with folder.claim():
-            if folder.holds_model_of(fingerprint) and not job.overwrite:
-                logger.info("This run has finished before. Pass --overwrite to train it again.")
+            if folder.holds_model_of(fingerprint) and (keep_same or not job.overwrite):
+                remedy = "" if keep_same else " Pass --overwrite to train it again."
+                logger.info(f"This run has finished before.{remedy}")
                 # A kill just after the model was put in place leaves the checkpoint behind.
                 if checkpoint.is_of_run(folder.checkpoint, fingerprint):
                     folder.discard_checkpoint()
@@ -194,10 +198,7 @@ def _write_results(folder: Path, nlp: Language, settings: dict[str, Any], run: R
     srsly.write_jsonl(folder / output.METRICS, run.metrics)
     corpus = run.inputs.corpus
     networks = run.phase.networks()[: len(run.students)]
-    arrays = {
-        network.name: np.exp(np.concatenate([*predict_corpus(network.tagger, corpus)]), dtype="f2")
-        for network in networks
-    }
+    arrays = {network.name: tag_probabilities(network.tagger, corpus) for network in networks}
     header = {"format_version": 1, "tags": networks[0].tagger.tag_set.names}
     save_file(arrays, folder / output.PROBABILITIES, metadata={"header": json.dumps(header)})
     # safetensors makes its files private.

@@ -32,6 +32,7 @@ def model(trained, tmp_path_factory):
 
 @pytest.mark.parametrize("command", [each.callback.__name__ for each in app.registered_commands])
 def test_each_command_has_help_with_an_example(noisyner, command):
+    command = command.replace("_", "-")
     assert f"  noisyner {command} " in noisyner(command, "--help")[1].partition("Example:")[2]
 
 

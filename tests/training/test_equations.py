@@ -5,6 +5,7 @@ from math import log
 import pytest
 import torch
 
+from spacy_noisyner.models.distributions import IndependentTags
 from spacy_noisyner.training import equations
 
 TEACHER = torch.tensor([[0.95, 0.03, 0.02], [0.2, 0.7, 0.1], [0.0, 0.9, 0.1], [0.5, 0.1, 0.4]])
@@ -44,7 +45,7 @@ def test_equation_6_moves_the_teacher_a_little_towards_the_student():
 
 
 def test_equation_8_sums_over_the_allowed_tags():
-    loss = equations.label_loss(STUDENT.log(), ALLOWED)
+    loss = equations.label_loss(IndependentTags(STUDENT.log(), [4]), ALLOWED)
     assert loss.item() == pytest.approx(-log(0.5 * 0.9 * 0.2 * 0.4))
 
 

@@ -21,7 +21,9 @@ def test_equation_5_descends_the_mean_loss_of_all_the_parts_of_a_batch(lesson, g
     student, passages = lesson
     before = student.tagger.twin()
     tags = torch.cat([torch.from_numpy(passage.certain_tags) for passage in passages])
-    torch.nn.functional.nll_loss(before([p.words for p in passages]), tags).backward()
+    torch.nn.functional.nll_loss(
+        before([p.words for p in passages]).log_marginals(), tags
+    ).backward()
     if grad_clip:
         assert torch.nn.utils.clip_grad_norm_(before.parameters(), grad_clip) > grad_clip
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from spacy.util import dot_to_object
 
@@ -28,12 +30,33 @@ def test_the_papers_configs_hold_table_6_and_none_of_our_additions(data_set):
     )
 
 
+@pytest.mark.parametrize(
+    ("model", "encoder", "head", "learn_rate", "epochs"),
+    [
+        ("bert", "bert-base-chinese", "BiLSTMCRFHead", 5e-5, 50),
+        ("bert-wwm", "chinese-bert-wwm-ext", "BiLSTMCRFHead", 3e-5, 50),
+        ("roberta", "chinese-roberta-wwm-ext", "BiLSTMCRFHead", 3e-5, 50),
+        ("roberta-large", "chinese-roberta-wwm-ext-large", "BiLSTMCRFHead", 3e-5, 20),
+        ("roberta-large-crf", "chinese-roberta-wwm-ext-large", "CRFHead", 3e-5, 20),
+    ],
+)
+def test_the_medical_papers_configs_hold_table_2(model, encoder, head, learn_rate, epochs):
+    config = load_recipe(f"paper-medical-{model}", {})
+    tagger, training = config["components"]["noisy_ner"]["model"], config["training"]
+    assert tagger["encoder"]["encoder"]["name"].endswith(f"/{encoder}")
+    assert tagger["head"]["@architectures"] == f"spacy-noisyner.{head}.v1"
+    assert training["optimizer"]["learn_rate"] == learn_rate
+    assert (training["max_epochs"], training["dropout"]) == (epochs, 0.3)
+
+
 @pytest.mark.parametrize("recipe", recipe_names())
 def test_every_recipe_trains(recipe, make_job, tmp_path):
     job = make_job(tmp_path, {"training.max_epochs": 2}, recipe=recipe)
     del job.overrides["components.noisy_ner.model.encoder.trainable_layers"]
-    if recipe != "plain":
+    if "peer" in load_recipe(recipe, {})["training"]["before_update"]:
         job.overrides["training.before_update.warmup_epochs"] = 1
+    else:
+        job = replace(job, peer_encoder=None)
     assert (train_recipe(job) / "noisy_ner/head.safetensors").is_file()
 
 

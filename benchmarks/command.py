@@ -1,0 +1,32 @@
+"""Running and measuring the command line. Needs a Unix system."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+RESULTS = Path(__file__).parent / "results"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+
+
+def noisyner(*arguments: object, **popen_settings: Any) -> Cost:
+    started = time.monotonic()
+    command = [sys.executable, "-m", "spacy_noisyner", *map(str, arguments)]
+    _, status, usage = os.wait4(subprocess.Popen(command, **popen_settings).pid, 0)
+    if status:
+        sys.exit(f"noisyner {arguments[0]} failed")
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, peak_bytes)
+
+
+def copy_sentences(columns: Path, which: slice, copy: Path) -> Path:
+    sentences = columns.read_text(encoding="utf-8").strip("\n").split("\n\n")
+    copy.write_text("\n\n".join(sentences[which]) + "\n", encoding="utf-8")
+    return copy

@@ -1,0 +1,89 @@
+"""Table 3 of the medical paper, on cMedQANER: 800 labelled records, and 873 as raw text.
+
+    python benchmarks/medical.py DATA_DIR --epochs 6 [ROW...] [--dev-only] [--set SETTING VALUE]
+
+Each row goes to benchmarks/results/medical.json as it arrives. A row that builds on another needs
+that one to have run, and its minutes are its own. A stopped row resumes, but is then not timed.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from command import RESULTS, copy_sentences, noisyner
+
+N_LABELLED = 800
+ROWS = ("single", "fgm", "self-training", "folds", "ensemble", "corrections")
+EPSILON = "--components.noisy_ner.model.encoder.epsilon"
+
+
+def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
+    """The commands of a row, and the pipeline that they leave."""
+    work, train = args.work, args.work / "train.conll"
+    folder = work / ("folds" if row == "ensemble" else row)
+    shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", "medical"]
+    shared += ["-o", folder, "--training.max_epochs", args.epochs]
+    shared += [part for name, value in args.set for part in (f"--{name}", value)]
+    if row == "corrections":
+        found, dictionaries = work / "folds/out-of-fold.spacy", work / "dictionaries"
+        return [
+            ["corrections", train, "--predictions", found, "--lang", "zh", "-o", dictionaries],
+            ["assemble", work / "folds/model-best", "--corrections", dictionaries, "-o", folder],
+        ], folder
+    teaching = ["--unlabelled", work / "raw.conll", "--teacher", work / "single/model-best"]
+    commands = {
+        "single": ["train", *shared],
+        "fgm": ["train", *shared, EPSILON, args.epsilon],
+        "self-training": ["self-train", *shared, *teaching],
+        "folds": ["crossval", *shared],
+        "ensemble": ["crossval", *shared, "--recipe", "medical-crf"],
+    }
+    return [commands[row]], folder / "model-best"
+
+
+def measure(row: str, args: argparse.Namespace) -> dict[str, object]:
+    commands, pipeline = plan(row, args)
+    started = args.work / f"{row}.started"
+    is_timed = not (started.exists() or args.untimed)
+    started.touch()
+    seconds = sum(noisyner(*command).seconds for command in commands)
+    result = {"epochs": args.epochs, "settings": dict(args.set)}
+    if row == "fgm":
+        result["epsilon"] = args.epsilon
+    if is_timed:
+        result["minutes"] = round(seconds / 60, 1)
+    for split in ("dev",) if args.dev_only else ("dev", "test"):
+        file = args.work / f"{row}-{split}.json"
+        noisyner("evaluate", pipeline, args.data_dir / f"cmedqaner/{split}.txt", "--json", file)
+        scores = json.loads(file.read_text(encoding="utf-8"))
+        result[split] = {key: value for key, value in scores.items() if "per_type" not in key}
+    return result
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data_dir", type=Path)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}")
+    parser.add_argument("--epochs", type=int, required=True)
+    parser.add_argument("--epsilon", type=float, default=1.0, help="of the FGM row")
+    parser.add_argument("--set", nargs=2, action="append", default=[], help="a config override")
+    parser.add_argument("--work", type=Path, default=Path("training/benchmarks/medical"))
+    parser.add_argument("--dev-only", action="store_true", help="do not score test")
+    parser.add_argument("--untimed", action="store_true", help="the machine has other work")
+    args = parser.parse_args()
+    if unknown := set(args.rows) - set(ROWS):
+        parser.error(f"no row {', '.join(unknown)}")
+    args.work.mkdir(parents=True, exist_ok=True)
+    records = args.data_dir / "cmedqaner/train.txt"
+    copy_sentences(records, slice(N_LABELLED), args.work / "train.conll")
+    # `self-train` reads only the text of its unlabelled file.
+    copy_sentences(records, slice(N_LABELLED, None), args.work / "raw.conll")
+    file = RESULTS / "medical.json"
+    results = json.loads(file.read_text(encoding="utf-8")) if file.exists() else {}
+    for row in args.rows or [row for row in ROWS if row not in results]:
+        results[row] = measure(row, args)
+        file.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

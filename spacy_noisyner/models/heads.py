@@ -1,0 +1,82 @@
+"""Heads: from one vector a word to a distribution over tag sequences."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
+from torchcrf import CRF
+
+from ..errors import NoisyNerError
+from .crf import ChainTags
+from .distributions import IndependentTags, TagDistribution
+from .packing import Packing
+
+
+class Head(nn.Module):
+    """Holds no weights until `initialize`, which gives it the sizes."""
+
+    def __init__(self, learn_rate_scale: float) -> None:
+        super().__init__()
+        self.learn_rate_scale = learn_rate_scale
+        self.dropout = nn.Dropout(0.0)
+
+    def initialize(self, width: int, n_tags: int) -> None:
+        self.linear = nn.Linear(width, n_tags)
+
+    def set_mode(self, dropout: float | None) -> None:
+        self.train(dropout is not None)
+        self.dropout.p = dropout or 0.0
+
+    def rate_scales(self) -> list[tuple[nn.Module, float]]:
+        """Each part, and its learning rate as a multiple of the encoder's."""
+        return [(self.linear, self.learn_rate_scale)]
+
+    def emissions(self, vectors: Tensor, lengths: Sequence[int]) -> Tensor:
+        return self.linear(self.dropout(vectors))
+
+
+class LinearHead(Head):
+    def forward(self, vectors: Tensor, lengths: Sequence[int]) -> TagDistribution:
+        return IndependentTags(self.emissions(vectors, lengths).log_softmax(dim=-1), lengths)
+
+
+class CRFHead(Head):
+    def __init__(self, learn_rate_scale: float, transition_rate_scale: float) -> None:
+        super().__init__(learn_rate_scale)
+        self.transition_rate_scale = transition_rate_scale
+
+    def initialize(self, width: int, n_tags: int) -> None:
+        super().initialize(width, n_tags)
+        self.crf = CRF(n_tags)
+
+    def rate_scales(self) -> list[tuple[nn.Module, float]]:
+        return [*super().rate_scales(), (self.crf, self.transition_rate_scale)]
+
+    def forward(self, vectors: Tensor, lengths: Sequence[int]) -> TagDistribution:
+        return ChainTags(self.crf, self.emissions(vectors, lengths), lengths)
+
+
+class BiLSTMCRFHead(CRFHead):
+    def __init__(
+        self, learn_rate_scale: float, transition_rate_scale: float, hidden_width: int
+    ) -> None:
+        super().__init__(learn_rate_scale, transition_rate_scale)
+        if hidden_width < 1:
+            raise NoisyNerError(f"The head's hidden_width is {hidden_width}. Use 1 or more.")
+        self.hidden_width = hidden_width
+
+    def initialize(self, width: int, n_tags: int) -> None:
+        super().initialize(2 * self.hidden_width, n_tags)
+        self.lstm = nn.LSTM(width, self.hidden_width, bidirectional=True)
+
+    def rate_scales(self) -> list[tuple[nn.Module, float]]:
+        return [*super().rate_scales(), (self.lstm, self.learn_rate_scale)]
+
+    def emissions(self, vectors: Tensor, lengths: Sequence[int]) -> Tensor:
+        if not len(vectors):
+            return vectors.new_zeros(0, self.linear.out_features)
+        packing = Packing(lengths, vectors.device)
+        words = packing.pack(self.dropout(vectors))
+        hidden, _ = self.lstm(PackedSequence(words, torch.tensor(packing.step_sizes)))
+        return super().emissions(packing.unpack(hidden.data), lengths)

@@ -1,0 +1,33 @@
+"""Stepping through all the texts of a batch at once, with no padding."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+class Packing:
+    """Reorders words from text by text to step by step, the layout of a `PackedSequence`.
+
+    Longer texts come first in each step, so the texts that go on are a prefix of the step before.
+    """
+
+    def __init__(
+        self, lengths: Sequence[int], device: torch.device, *, backwards: bool = False
+    ) -> None:
+        sizes = np.repeat(lengths, lengths)
+        steps = np.arange(len(sizes)) - np.repeat(np.cumsum(lengths), lengths) + sizes
+        if backwards:
+            steps = sizes - 1 - steps
+        self.step_sizes: list[int] = np.bincount(steps).tolist()
+        self._order = torch.from_numpy(np.lexsort((-sizes, steps))).to(device)
+
+    def pack(self, rows: Tensor) -> Tensor:
+        return rows[self._order]
+
+    def unpack(self, packed: Tensor) -> Tensor:
+        return packed[self._order.argsort()]
+
+    def steps(self, rows: Tensor) -> Sequence[Tensor]:
+        return self.pack(rows).split(self.step_sizes)

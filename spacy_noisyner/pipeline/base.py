@@ -1,0 +1,83 @@
+"""What the components that find entities have in common."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc, Span
+from spacy.vocab import Vocab
+
+from ..data.ballots import Entity
+from ..data.tags import OUTSIDE, Allowed, TagSet, tag_runs, visible_tokens
+from ..models.distributions import TagDistribution, split_texts
+from . import storage
+
+ASSIGNS = ["doc.ents", "token.ent_iob", "token.ent_type"]
+SCORER = {"@scorers": "spacy-noisyner.EntityScorer.v1"}
+SCORE_WEIGHTS = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
+
+if not Span.has_extension("confidence"):
+    Span.set_extension("confidence", default=None)
+
+
+class EntityPipe(TrainablePipe):
+    """A subclass gives `predict`, `to_disk` and `from_disk`."""
+
+    def __init__(self, vocab: Vocab, model: Any, name: str, *, scorer: Callable | None) -> None:
+        self.vocab = vocab
+        self.model = model
+        self.name = name
+        self.scorer = scorer
+        self.cfg: dict[str, Any] = {}
+
+    def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Entity]]) -> None:
+        for doc, entities in zip(docs, found, strict=True):
+            spans = [Span(doc, entity.start, entity.end, entity.label) for entity in entities]
+            unset = [doc[token.i : token.i + 1] for token in doc if not token.ent_iob]
+            doc.set_ents([], outside=unset, default="unmodified")
+            doc.set_ents(spans, default="unmodified")
+            for span, entity in zip(spans, entities, strict=True):
+                span._.confidence = entity.confidence
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return storage.folder_to_bytes(self.to_disk)
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        storage.folder_from_bytes(bytes_data, self.from_disk)
+        return self
+
+
+def decode_entities(
+    docs: Sequence[Doc], distribution: TagDistribution, tag_set: TagSet
+) -> list[list[Entity]]:
+    """The best entities of each doc, round those that an earlier component has set."""
+    if not docs:
+        return []
+    places = [[token.i for token in visible_tokens(doc)] for doc in docs]
+    allowed = [_free_tags(doc, own, len(tag_set)) for doc, own in zip(docs, places, strict=True)]
+    best = split_texts(distribution.best_tags(np.concatenate(allowed)), distribution.lengths)
+    found: list[list[Entity]] = []
+    offset = 0
+    for tags, own in zip(best, places, strict=True):
+        found.append([])
+        for start, end in tag_runs(tags):
+            tag = int(tags[start])
+            confidence = distribution.span_confidence(
+                tag, offset + start, offset + end, ends_text=end == len(tags)
+            )
+            found[-1].append(
+                Entity(own[start], own[end - 1] + 1, tag_set.label_of(tag), confidence)
+            )
+        offset += len(tags)
+    return found
+
+
+def _free_tags(doc: Doc, places: list[int], n_tags: int) -> Allowed:
+    # Blocked tokens have the tag B too.
+    taken = np.array([token.ent_iob_ in ("B", "I") for token in doc], dtype=bool)
+    allowed = np.ones((len(places), n_tags), dtype=bool)
+    allowed[taken[places], OUTSIDE + 1 :] = False
+    # Nor may an entity reach across a blank token that is taken.
+    allowed[1:][np.diff(np.cumsum(taken)[places]) > 0, 2::2] = False
+    return allowed

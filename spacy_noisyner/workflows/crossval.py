@@ -1,0 +1,147 @@
+"""`noisyner crossval`: k folds of each recipe, their out-of-fold predictions and their ensemble."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import spacy
+import srsly
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ..data.writing import write_docs
+from ..errors import NoisyNerError
+from ..evaluation.scores import score_entities
+from ..pipeline.ner_ensemble import NerEnsemble, Order
+from ..training.selection import META_KEY
+from . import output
+from .corpus_checks import squeezed
+from .job_data import JobData, Report, predictions
+from .recipe import load_recipe
+from .self_train import self_train
+from .train import TrainingJob, train_recipe
+
+OUT_OF_FOLD = "out-of-fold.spacy"
+
+# A recipe's name and a fold's number, from 1.
+MemberKey = tuple[str, int]
+
+
+def assign_folds(docs: Sequence[Doc], n_folds: int, seed: int) -> list[int]:
+    """Each doc's fold, from 1. Copies of a text share a fold, and the folds are about even."""
+    copies = Counter(map(squeezed, docs))
+    if not 2 <= n_folds <= len(copies):
+        raise NoisyNerError(
+            f"Cannot make {n_folds} folds of {len(copies):,} different texts. "
+            "Use 2 folds or more, and no more than there are texts."
+        )
+    texts = sorted(copies)
+    random.Random(seed).shuffle(texts)
+    sizes = dict.fromkeys(range(1, n_folds + 1), 0)
+    fold_of = {}
+    for text in sorted(texts, key=lambda text: -copies[text]):
+        fold_of[text] = fold = min(sizes, key=sizes.__getitem__)
+        sizes[fold] += copies[text]
+    return [fold_of[squeezed(doc)] for doc in docs]
+
+
+def cross_validate(
+    jobs: Sequence[TrainingJob], data: JobData, n_folds: int, order: Order, report: Report
+) -> Path:
+    """`jobs` differ in their recipes alone. With unlabelled text, each member self-trains."""
+    recipes = _by_name(jobs)
+    seed = load_recipe(jobs[0].recipe, jobs[0].overrides)["training"]["seed"] or 0
+    folds = assign_folds(data.train, n_folds, seed)
+    keys = [(name, fold) for name in recipes for fold in range(1, n_folds + 1)]
+    folder = output.OutputFolder(jobs[0].output, (OUT_OF_FOLD, output.MODEL))
+    with folder.claim():
+        if not (jobs[0].overwrite or _holds_ensemble_of_some(folder.path, keys)):
+            folder.refuse_to_overwrite()
+        paths = {}
+        for number, (name, fold) in enumerate(keys, 1):
+            report(f"\nMember {number} of {len(keys)}: {name}, fold {fold}")
+            seen = [doc for doc, own in zip(data.train, folds, strict=True) if own != fold]
+            job = replace(recipes[name], output=folder.path / "members" / name / f"fold-{fold}")
+            paths[name, fold] = _train_member(job, replace(data, train=seen), report)
+
+        members = {key: spacy.load(path) for key, path in paths.items()}
+        held_out = _predict_held_out(members, data.train, folds)
+        agreement = _scores(held_out, data.train)["ents_f"]
+        report(f"\nOut of fold, F1 against the training labels is {agreement * 100:.2f}.")
+        nlp = build_ensemble(members, order)
+        if data.dev:
+            nlp.meta["performance"] = _scores(predictions(nlp, data.dev), data.dev)
+            report(f"The ensemble's dev F1 is {nlp.meta['performance']['ents_f'] * 100:.2f}.")
+        with folder.publish() as staged:
+            write_docs(held_out, staged / OUT_OF_FOLD)
+            nlp.to_disk(staged / output.MODEL)
+    return folder.path / output.MODEL
+
+
+def build_ensemble(members: dict[MemberKey, Language], order: Order = "folds") -> Language:
+    first = next(iter(members.values()))
+    settings = {key: first.config["nlp"][key] for key in ("tokenizer", "batch_size")}
+    nlp = spacy.blank(first.lang, config={"nlp": settings})
+    nlp.tokenizer.from_bytes(first.tokenizer.to_bytes(exclude=["vocab"]))  # type: ignore[attr-defined]
+    ensemble = nlp.add_pipe("ner_ensemble", config={"order": order})
+    assert isinstance(ensemble, NerEnsemble)
+    for (recipe, fold), member in members.items():
+        ensemble.add_member(member, recipe=recipe, fold=fold)
+    nlp.meta[META_KEY] = {"members": list(members)}
+    return nlp
+
+
+def _by_name(jobs: Sequence[TrainingJob]) -> dict[str, TrainingJob]:
+    """Checks every recipe now, rather than after hours of training the first."""
+    named = {}
+    languages = set()
+    for job in jobs:
+        settings = load_recipe(job.recipe, job.overrides)["nlp"]
+        languages.add(settings["lang"])
+        if len(settings["pipeline"]) > 1:
+            raise NoisyNerError(
+                f"The recipe '{job.recipe}' has the components {settings['pipeline']}, and an "
+                "ensemble would hold only noisy_ner. Add the others to the ensemble afterwards."
+            )
+        if (name := Path(job.recipe).stem) in named:
+            raise NoisyNerError(f"Two recipes are called '{name}'. Rename or leave out one.")
+        named[name] = job
+    if len(languages) > 1:
+        raise NoisyNerError(f"The recipes are for {' and '.join(sorted(languages))}. Pass --lang.")
+    return named
+
+
+def _holds_ensemble_of_some(folder: Path, keys: Iterable[MemberKey]) -> bool:
+    """Whether the new ensemble will have every member of the one in `folder`, if any."""
+    meta = folder / output.MODEL / "meta.json"
+    if not meta.is_file():
+        # A run killed as it finished may have left its out-of-fold predictions.
+        return (folder / "members").is_dir() and not meta.parent.exists()
+    earlier = srsly.read_json(meta).get(META_KEY, {}).get("members")
+    return bool(earlier) and set(map(tuple, earlier)) <= set(keys)
+
+
+def _train_member(job: TrainingJob, data: JobData, report: Report) -> Path:
+    if data.unlabelled:
+        # Its teacher is its own: any other fold's would pass on what it saw of the held-out text.
+        return self_train(job, data, None, report)
+    return train_recipe(data.job_in(job.output, job), keep_same=True)
+
+
+def _predict_held_out(
+    members: dict[MemberKey, Language], docs: Sequence[Doc], folds: Sequence[int]
+) -> list[Doc]:
+    by_fold = {}
+    for fold in set(folds):
+        voters = build_ensemble({key: nlp for key, nlp in members.items() if key[1] == fold})
+        held_out = [doc for doc, own in zip(docs, folds, strict=True) if own == fold]
+        by_fold[fold] = iter(predictions(voters, held_out))
+    return [next(by_fold[fold]) for fold in folds]
+
+
+def _scores(predicted: Sequence[Doc], labelled: Sequence[Doc]) -> dict[str, Any]:
+    return score_entities([Example(*pair) for pair in zip(predicted, labelled, strict=True)])

@@ -1,0 +1,135 @@
+import shutil
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+import spacy
+from spacy.tokens import DocBin
+from spacy.vocab import Vocab
+
+from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.workflows.crossval import assign_folds, cross_validate
+from spacy_noisyner.workflows.job_data import JobData, predictions
+from spacy_noisyner.workflows.self_train import self_train
+from spacy_noisyner.workflows.template import ROOT
+from tests import toy
+
+
+def read(path):
+    return list(DocBin().from_disk(path).get_docs(Vocab()))
+
+
+def spans(docs):
+    return [[(s.start_char, s.end_char, s.label_) for s in doc.ents] for doc in docs]
+
+
+def ignore(message):
+    pass
+
+
+@pytest.fixture
+def job(make_job, tmp_path):
+    return make_job(tmp_path / "run", {"training.max_epochs": 2}, recipe="plain")
+
+
+@pytest.fixture
+def raw_text(corpus, tmp_path):
+    """Ten new texts, and then every labelled one."""
+    docs = [*toy.toy_docs(10, seed=5), *read(corpus / "train.spacy"), *read(corpus / "dev.spacy")]
+    (tmp_path / "raw.txt").write_text("\n".join(doc.text for doc in docs))
+    return tmp_path / "raw.txt"
+
+
+def test_copies_of_a_text_share_a_fold_and_folds_are_even():
+    nlp = spacy.blank("en")
+    docs = [nlp(text) for text in ["a b.", "a  b .", "a b.", *"cdefghijk"]]
+    folds = assign_folds(docs, 3, seed=0)
+    assert len(set(folds[:3])) == 1
+    assert Counter(folds) == {1: 4, 2: 4, 3: 4}
+    assert folds == assign_folds(docs, 3, seed=0) != assign_folds(docs, 3, seed=1)
+    for n_folds in (1, 11):
+        with pytest.raises(NoisyNerError, match=f"{n_folds} folds of 10 different texts"):
+            assign_folds(docs, n_folds, seed=0)
+
+
+def test_no_fold_sees_its_held_out_text_even_as_pseudo_labels(job, raw_text):
+    job.overrides.update({"training.max_epochs": 10, "training.eval_frequency": 100})
+    data = JobData.read(job, raw_text, ignore)
+    cross_validate([job], data, 2, "folds", ignore)
+    out_of_fold = read(job.output / "out-of-fold.spacy")
+    assert [doc.text for doc in out_of_fold] == [doc.text for doc in data.train]
+    for fold in (1, 2):
+        member = job.output / f"members/plain/fold-{fold}"
+        taught, learned = (
+            read(f / "noisyner-data/train.spacy") for f in (member / "teacher", member)
+        )
+        seen = {doc.text.strip() for doc in (*taught, *learned)}
+        held_out = [doc for doc in out_of_fold if doc.text.strip() not in seen]
+        assert (len(taught), len(learned), len(held_out)) == (48, 58, 48)
+        teacher, model = (spacy.load(f / "model-best") for f in (member / "teacher", member))
+        assert spans(learned[48:]) == spans(predictions(teacher, learned[48:]))
+        assert spans(held_out) == spans(predictions(model, held_out))
+        assert any(spans(held_out))
+
+
+def test_finished_members_are_kept_and_nothing_is_replaced_unasked(job, tmp_path):
+    def run(*jobs, n_folds=2):
+        nlp = spacy.load(cross_validate(jobs, data, n_folds, "recipes", ignore))
+        files = job.output.glob("members/plain/*/model-best/meta.json")
+        return nlp, sorted(file.stat().st_mtime_ns for file in files)
+
+    data = JobData.read(job, None, ignore)
+    _, first_times = run(job)
+    second = replace(job, recipe=str(shutil.copy(ROOT / "configs/plain.cfg", tmp_path / "my.cfg")))
+    nlp, times = run(job, second)
+    assert times == first_times
+    ensemble = nlp.get_pipe("ner_ensemble")
+    keys = [(member.recipe, member.fold) for member in ensemble.members]
+    assert keys == [("plain", 1), ("plain", 2), ("my", 1), ("my", 2)]
+    assert ensemble.order == "recipes"
+    assert "ents_f" in nlp.meta["performance"]
+
+    for jobs, n_folds in [([job], 2), ([job, second], 3)]:
+        with pytest.raises(NoisyNerError, match="--overwrite"):
+            run(*jobs, n_folds=n_folds)
+    nlp, times = run(replace(job, overwrite=True))
+    assert (len(nlp.get_pipe("ner_ensemble").members), times) == (2, first_times)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "message"),
+    [("plain", "Two recipes"), ("none", "no recipe"), ("medical", "en and zh")],
+)
+def test_every_recipe_is_checked_before_any_trains(job, recipe, message):
+    del job.overrides["components.noisy_ner.model.encoder.trainable_layers"]
+    jobs = [job, replace(job, recipe=recipe)]
+    with pytest.raises(NoisyNerError, match=message):
+        cross_validate(jobs, JobData.read(job, None, ignore), 2, "folds", ignore)
+    assert not job.output.exists()
+
+
+def ruler(folder, label):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": label, "pattern": "today"}])
+    nlp.to_disk(folder)
+    return str(folder)
+
+
+def test_self_training_adds_the_teachers_labels_to_the_labelled_text(job, raw_text, tmp_path):
+    data = JobData.read(job, raw_text, ignore)
+    self_train(job, data, ruler(tmp_path / "teacher", "LOC"), ignore)
+    learned = read(job.output / "noisyner-data/train.spacy")
+    assert spans(learned[:96]) == spans(data.train)
+    assert {span.text for doc in learned[96:] for span in doc.ents} == {"today"}
+    assert all(doc.has_annotation("ENT_IOB", require_complete=True) for doc in learned[96:])
+    assert len(learned) == 106
+
+
+def test_self_training_refuses_a_foreign_teacher_and_text_with_nothing_new(
+    job, raw_text, corpus, tmp_path
+):
+    with pytest.raises(NoisyNerError, match="finds DATE"):
+        data = JobData.read(job, raw_text, ignore)
+        self_train(job, data, ruler(tmp_path / "teacher", "DATE"), ignore)
+    with pytest.raises(NoisyNerError, match="no text that the labelled files lack"):
+        JobData.read(job, corpus / "dev.spacy", ignore)
