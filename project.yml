@@ -24,12 +24,14 @@ vars:
   # More arguments for `noisyner train`. On the command line, spaCy needs a space before the first:
   # --vars.train_args " --overwrite"
   train_args: ""
+  # Reading flags for all your files, likewise: --vars.convert_args " --encoding gb18030"
+  convert_args: ""
   # A folder of correction dictionaries to pack into the pipeline.
   corrections: ""
   name: noisyner_scdl
   version: 0.1.0
 
-  # For train-medical, which shares data_dir, gpu_id, encoder, train_args and version.
+  # For train-medical, which shares data_dir, gpu_id, encoder, both args vars and version.
   # Set one like this: --vars.medical.folds 10
   medical:
     dataset: medical-sample
@@ -66,7 +68,7 @@ commands:
       - >-
         python -m spacy_noisyner prepare "${vars.dataset}" --data-dir "${vars.data_dir}"
         --train "${vars.train}" --dev "${vars.dev}" --test "${vars.test}" --terms "${vars.terms}"
-        --lang ${vars.lang} -o "corpus/${vars.dataset}"
+        --lang ${vars.lang} -o "corpus/${vars.dataset}" ${vars.convert_args}
 
   - name: train
     help: Train the recipe, or resume it
@@ -119,7 +121,7 @@ commands:
       - >-
         python -m spacy_noisyner prepare "${vars.medical.dataset}" --data-dir "${vars.data_dir}"
         --train "${vars.medical.train}" --dev "${vars.medical.dev}" --test "${vars.medical.test}"
-        --lang ${vars.medical.lang} -o "corpus/${vars.medical.dataset}"
+        --lang ${vars.medical.lang} -o "corpus/${vars.medical.dataset}" ${vars.convert_args}
 
   - name: medical-crossval
     help: Train the folds, or resume them, and build their ensemble

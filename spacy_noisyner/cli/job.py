@@ -10,6 +10,7 @@ import typer
 from spacy.cli._util import parse_config_overrides
 
 from ..data.reading import ReadOptions
+from ..errors import NoisyNerError
 from ..workflows.interruption import Interrupted
 from ..workflows.recipe import recipe_names
 from ..workflows.train import TrainingJob
@@ -54,13 +55,21 @@ def _job(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a finished model when this one is done.")
     ] = False,
-    restart: Annotated[bool, typer.Option("--restart", help="Discard an unfinished run.")] = False,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Discard an unfinished run that cannot resume.")
+    ] = False,
     checkpoint_seconds: Annotated[
         float, typer.Option(min=0, help="Time between checkpoints.")
     ] = TrainingJob.checkpoint_seconds,
     *,
     options: ReadOptions,
 ) -> TrainingJob:
+    for flag in (argument.partition("=")[0] for argument in context.args):
+        if flag.startswith("--") and "." not in flag:
+            raise NoisyNerError(
+                f"There is no option {flag}. See --help, or name a setting of the config in full, "
+                "as in --training.max_epochs."
+            )
     chosen = {
         "paths.train": str(train_file),
         "paths.dev": dev and str(dev),

@@ -1,16 +1,19 @@
 """`noisyner prepare`."""
 
+from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ..data.reading import ReadOptions
 from ..errors import NoisyNerError
-from ..workflows.prepare import DATA_SETS, DataFiles, find_data_set, prepare_corpus
+from ..workflows.prepare import DATA_SETS, SPLITS, DataFiles, find_data_set, prepare_corpus
 from . import options as shared
 
 
 # The files are strings because project.yml can leave one out only by passing "".
+@shared.with_read_options
 def prepare(
     dataset: Annotated[
         str,
@@ -23,6 +26,8 @@ def prepare(
     test: Annotated[str, typer.Option(help="Your own test file.")] = "",
     terms: Annotated[str, typer.Option(help="A term list to label --train from.")] = "",
     lang: shared.Lang = "en",
+    *,
+    options: ReadOptions,
 ) -> None:
     """Write train.spacy, dev.spacy and test.spacy: the first step of project.yml.
 
@@ -39,5 +44,7 @@ def prepare(
         )
     else:
         files = find_data_set(dataset, data_dir, lang)
-    for path, summary in prepare_corpus(files, output, lang):
+    inputs = [path for path in astuple(files) if path]
+    shared.check_outputs(inputs, *(output / f"{split}.spacy" for split in SPLITS))
+    for path, summary in prepare_corpus(files, output, lang, options):
         typer.echo(f"{path}:\n{summary}")

@@ -139,9 +139,6 @@ class TransformerEncoder(nn.Module):
             self._frozen_outputs.update(zip((window.ids for window in row), outputs, strict=True))
             yield len(self._frozen_outputs) / len(kept)
 
-    def forget(self) -> None:
-        self._frozen_outputs.clear()
-
     def _load(self, source: str | Path, max_layers: int | None) -> None:
         self._tokenizer, self.transformer = pretrained.load_pretrained(source, max_layers)
         positions = self.transformer.config.max_position_embeddings

@@ -30,10 +30,13 @@ class WindowSplitter:
     """Gives each word to exactly one window, with context from its neighbours on both sides."""
 
     def __init__(self, hf_tokenizer: Any, size: int, normalize: bool = False) -> None:
-        # A copy, so that these settings are not saved with the tokenizer.
-        self._tokenizer = Tokenizer.from_str(hf_tokenizer.backend_tokenizer.to_str())
-        self._tokenizer.no_padding()
-        self._tokenizer.no_truncation()
+        self._tokenizer = hf_tokenizer
+        # BERTweet and a few others have only a tokenizer written in Python.
+        if backend := getattr(hf_tokenizer, "backend_tokenizer", None):
+            # A copy, so that these settings are not saved with the tokenizer.
+            self._tokenizer = Tokenizer.from_str(backend.to_str())
+            self._tokenizer.no_padding()
+            self._tokenizer.no_truncation()
         self._cls, self._sep = hf_tokenizer.cls_token_id, hf_tokenizer.sep_token_id
         self._unknown = hf_tokenizer.unk_token_id
         self._markers = set(hf_tokenizer.all_special_ids)
@@ -67,11 +70,16 @@ class WindowSplitter:
     def _tokenize(self, word: str) -> list[int]:
         if len(self._pieces) >= MAX_REMEMBERED_WORDS:
             self._pieces.clear()
-        # A literal [SEP] or </s> is text. The flag is set here because pickling drops it.
-        self._tokenizer.encode_special_tokens = True
-        shown = normalized(word) if self._normalize else word
         # Byte-level tokenizers know the start of a word by the space before it.
-        ids = self._tokenizer.encode(" " + shown, add_special_tokens=False).ids
+        ids = self._encode(" " + (normalized(word) if self._normalize else word))
         ids = [self._unknown if piece in self._markers else piece for piece in ids]
         self._pieces[word] = ids[: min(MAX_PIECES_IN_WORD, self._core)] or [self._unknown]
         return self._pieces[word]
+
+    def _encode(self, text: str) -> list[int]:
+        """A literal [SEP] or </s> is text."""
+        if not isinstance(self._tokenizer, Tokenizer):
+            return self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
+        # The flag is set here because pickling drops it.
+        self._tokenizer.encode_special_tokens = True
+        return self._tokenizer.encode(text, add_special_tokens=False).ids

@@ -24,7 +24,6 @@ def save_checkpoint(path: Path, run: Run, fingerprint: dict[str, str]) -> None:
     header = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint, "values": values}
     # A folder of its own, because a kill can leave safetensors' temporary files behind too.
     scratch = path.with_suffix(".partial")
-    shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir()
     try:
         save_file(tensors, scratch / path.name, metadata={"header": json.dumps(header)})

@@ -22,7 +22,7 @@ from .trainer import Trainable, passages_of
 
 def find_component(nlp: Language) -> Trainable:
     frozen = nlp.config["training"]["frozen_components"]
-    found: list[Trainable] = [
+    found: list[Any] = [
         pipe for name, pipe in nlp.pipeline if isinstance(pipe, Trainable) and name not in frozen
     ]
     if len(found) != 1:

@@ -49,6 +49,8 @@ class Selection:
 
     def ship(self, network: Network, record: dict[str, Any]) -> None:
         self.best = self._nlp.meta[META_KEY] = record
+        if record["dev_scores"]:
+            self._nlp.meta["performance"] = record["dev_scores"]
         self.component.model = network.tagger.twin()
         # The saved config must describe the saved weights, which may be the peer's.
         config = self._nlp.get_pipe_config(self.component.name)

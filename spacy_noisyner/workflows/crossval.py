@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import spacy
-import srsly
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -54,12 +53,12 @@ def cross_validate(
 ) -> Path:
     """`jobs` differ in their recipes alone. With unlabelled text, each member self-trains."""
     recipes = _by_name(jobs)
-    seed = load_recipe(jobs[0].recipe, jobs[0].overrides)["training"]["seed"] or 0
+    seed = load_recipe(jobs[0].recipe, jobs[0].overrides).interpolate()["training"]["seed"] or 0
     folds = assign_folds(data.train, n_folds, seed)
     keys = [(name, fold) for name in recipes for fold in range(1, n_folds + 1)]
     folder = output.OutputFolder(jobs[0].output, (OUT_OF_FOLD, output.MODEL))
     with folder.claim():
-        if not (jobs[0].overwrite or _holds_ensemble_of_some(folder.path, keys)):
+        if not (jobs[0].overwrite or _holds_ensemble_of_some(folder, keys)):
             folder.refuse_to_overwrite()
         paths = {}
         for number, (name, fold) in enumerate(keys, 1):
@@ -84,11 +83,10 @@ def cross_validate(
 
 def build_ensemble(members: dict[MemberKey, Language], order: Order = "folds") -> Language:
     first = next(iter(members.values()))
-    settings = {key: first.config["nlp"][key] for key in ("tokenizer", "batch_size")}
-    nlp = spacy.blank(first.lang, config={"nlp": settings})
-    nlp.tokenizer.from_bytes(first.tokenizer.to_bytes(exclude=["vocab"]))  # type: ignore[attr-defined]
-    ensemble = nlp.add_pipe("ner_ensemble", config={"order": order})
-    assert isinstance(ensemble, NerEnsemble)
+    settings = {key: first.config.interpolate()["nlp"][key] for key in ("tokenizer", "batch_size")}
+    nlp = spacy.blank(first.vocab.lang, config={"nlp": settings})
+    cast(Any, nlp.tokenizer).from_bytes(cast(Any, first.tokenizer).to_bytes(exclude=["vocab"]))
+    ensemble = cast(NerEnsemble, nlp.add_pipe("ner_ensemble", config={"order": order}))
     for (recipe, fold), member in members.items():
         ensemble.add_member(member, recipe=recipe, fold=fold)
     nlp.meta[META_KEY] = {"members": list(members)}
@@ -115,13 +113,12 @@ def _by_name(jobs: Sequence[TrainingJob]) -> dict[str, TrainingJob]:
     return named
 
 
-def _holds_ensemble_of_some(folder: Path, keys: Iterable[MemberKey]) -> bool:
+def _holds_ensemble_of_some(folder: output.OutputFolder, keys: Iterable[MemberKey]) -> bool:
     """Whether the new ensemble will have every member of the one in `folder`, if any."""
-    meta = folder / output.MODEL / "meta.json"
-    if not meta.is_file():
+    if not (folder.path / output.MODEL).exists():
         # A run killed as it finished may have left its out-of-fold predictions.
-        return (folder / "members").is_dir() and not meta.parent.exists()
-    earlier = srsly.read_json(meta).get(META_KEY, {}).get("members")
+        return (folder.path / "members").is_dir()
+    earlier = folder.model_record().get("members", [])
     return bool(earlier) and set(map(tuple, earlier)) <= set(keys)
 
 

@@ -8,10 +8,10 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import srsly
 from filelock import FileLock, Timeout
-from safetensors import SafetensorError
 from spacy.training import Example
 from thinc.api import Config
 
@@ -52,6 +52,9 @@ class OutputFolder:
         try:
             self._work.mkdir(parents=True, exist_ok=True)
             with FileLock(self._work / "lock", timeout=0):
+                # What a killed run left half written would count against this one's disk.
+                for leftover in filter(Path.is_dir, self._work.iterdir()):
+                    self._clear(leftover)
                 try:
                     yield
                 finally:
@@ -60,7 +63,7 @@ class OutputFolder:
             raise NoisyNerError(
                 f"Another run is training into {self.path}. Wait for it, or choose another folder."
             ) from None
-        except (OSError, SafetensorError) as error:
+        except Exception as error:  # tokenizers raises a bare Exception for a full disk.
             if not any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT)):
                 raise
             raise NoisyNerError(
@@ -69,8 +72,14 @@ class OutputFolder:
             ) from error
 
     def holds_model_of(self, run: Fingerprint) -> bool:
-        meta = self.path / MODEL / "meta.json"
-        return meta.is_file() and srsly.read_json(meta).get(META_KEY, {}).get("fingerprint") == run
+        return self.model_record().get("fingerprint") == run
+
+    def model_record(self) -> dict[str, Any]:
+        """What the folder's model says of its making, if there is one and it can be read."""
+        try:
+            return dict(srsly.read_json(self.path / MODEL / "meta.json")[META_KEY])
+        except (ValueError, KeyError, TypeError):
+            return {}
 
     def refuse_to_overwrite(self) -> None:
         for name in reversed(self._results):
@@ -93,7 +102,6 @@ class OutputFolder:
     def publish(self) -> Iterator[Path]:
         """Give a folder to write the results in, then move them into place."""
         staged = self._work / "results"
-        shutil.rmtree(staged, ignore_errors=True)
         staged.mkdir()
         try:
             yield staged
@@ -112,6 +120,13 @@ class OutputFolder:
 
     def discard_checkpoint(self) -> None:
         self.checkpoint.unlink(missing_ok=True)
+
+    def _clear(self, leftover: Path) -> None:
+        # A kill between the two renames of `publish` leaves the earlier model here.
+        earlier = leftover / f"{MODEL}-replaced"
+        if earlier.is_dir() and not (self.path / MODEL).exists():
+            earlier.rename(self.path / MODEL)
+        shutil.rmtree(leftover)
 
     def _tidy(self) -> None:
         if not self.checkpoint.exists():

@@ -9,12 +9,13 @@ import srsly
 
 from ..data.account import Account
 from ..data.language import blank_language
-from ..data.reading import read_docs
+from ..data.reading import ReadOptions, read_docs
 from ..data.terms import TermMatcher, TermReport, label_texts
 from ..data.writing import write_docs
 from ..errors import NoisyNerError
 from .template import ROOT
 
+SPLITS = ("train", "dev", "test")
 BOND_FILES = ("train.json", "dev.json", "test.json")
 # The language, then the files to train, choose and test on, then the term list for raw text.
 DATA_SETS = {
@@ -55,17 +56,21 @@ def find_data_set(name: str, data_dir: Path, lang: str) -> DataFiles:
     return DataFiles(*paths)
 
 
-def prepare_corpus(files: DataFiles, folder: Path, lang: str) -> Iterator[tuple[Path, str]]:
+def prepare_corpus(
+    files: DataFiles, folder: Path, lang: str, options: ReadOptions | None = None
+) -> Iterator[tuple[Path, str]]:
     """Write train.spacy, dev.spacy and test.spacy, and yield the account of each."""
     nlp = blank_language(lang)
-    for split, path in (("train", files.train), ("dev", files.dev), ("test", files.test)):
+    for split, path in zip(SPLITS, (files.train, files.dev, files.test), strict=True):
         account, report = Account(), None
         if split == "train" and files.terms:
-            matcher = TermMatcher.from_paths([files.terms], nlp, None, account)
+            matcher = TermMatcher.from_paths([files.terms], nlp, options, account)
             report = TermReport(matcher)
-            docs = label_texts([path], matcher, nlp, account=account, report=report)
+            docs = label_texts(
+                [path], matcher, nlp, options=options, account=account, report=report
+            )
         else:
-            docs = read_docs(path, nlp, account=account)
+            docs = read_docs(path, nlp, options, account)
         write_docs(docs, folder / f"{split}.spacy", account=account)
         yield path, "\n".join(part.summary() for part in (account, report) if part)
 

@@ -2,13 +2,14 @@
 
 import configparser
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from catalogue import RegistryError
+from spacy.training.initialize import get_sourced_components
 from spacy.util import dot_to_object, load_config, load_model_from_config, set_dot_to_object
 from thinc.api import Config, ConfigValidationError
 
@@ -17,15 +18,12 @@ from ..data.reading import ReadOptions
 from ..errors import NoisyNerError
 from ..models.pretrained import resolve_encoder_name
 from ..training.inputs import count_steps
+from .setting_checks import check_settings
 from .template import ROOT
 
 NATIVE_ENCODER = "spacy-noisyner.TransformerEncoder.v1"
 NATIVE_READER = "spacy-noisyner.Corpus.v1"
-LENGTH_SETTINGS = (
-    "training.max_epochs",
-    "training.max_steps",
-    "training.before_update.warmup_epochs",
-)
+WARMUP_EPOCHS = "training.before_update.warmup_epochs"
 
 
 def recipe_names() -> list[str]:
@@ -33,7 +31,10 @@ def recipe_names() -> list[str]:
 
 
 def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
-    """The recipe with every default filled in, so that an override can reach any setting."""
+    """The recipe with every default filled in, so that an override can reach any setting.
+
+    Its variables stay variables, so that the config which a run saves can serve another run.
+    """
     path = ROOT / "configs" / f"{recipe}.cfg" if recipe in recipe_names() else Path(recipe)
     if not path.is_file():
         raise NoisyNerError(
@@ -50,25 +51,33 @@ def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
                 "scdl.cfg, which `noisyner init` writes."
             )
         config.setdefault("nlp", {})["lang"] = blank_language(lang).lang
+        sourced = get_sourced_components(config)
         config = load_model_from_config(config, auto_fill=True).config
         config = Config().from_str(config.to_str(interpolate=False), interpolate=False)
+        # Filling puts a factory in each source's place, which would lose its weights or patterns.
+        config["components"].update(sourced)
         for name, value in overrides.items():
             _override(config, name, value)
-        return config.interpolate()
+        check_settings(config.interpolate(), overrides)
+        return config
 
 
-def choose_encoders(config: Config, encoder: str | None, peer_encoder: str | None) -> None:
-    """Name each encoder in full: the user's choice, or else the default for the language."""
-    blocks = [(c.get("model"), encoder) for c in config["components"].values()]
-    blocks.append((_callback(config).get("peer"), peer_encoder or encoder))
-    if peer_encoder and blocks[-1][0] is None:
+def choose_encoders(
+    config: Config, encoder: str | None, peer_encoder: str | None, overrides: Collection[str] = ()
+) -> None:
+    """Name each encoder in full: by an override, a flag, or else the default for the language."""
+    models = [f"components.{name}.model" for name in config["components"]]
+    own = [path for model in models if (path := _encoder_path(config, model))]
+    peer = _encoder_path(config, "training.before_update.peer")
+    if peer_encoder and not peer:
         raise NoisyNerError("This recipe has no peer network. Leave out --peer-encoder.")
-    for model, choice in blocks:
-        block = (model or {}).get("encoder", {})
-        # A wrapper, such as FGM, has the encoder inside it.
-        block = block.get("encoder", block)
-        if block.get("@architectures") == NATIVE_ENCODER:
-            block["name"] = resolve_encoder_name(choice or block["name"], config["nlp"]["lang"])
+    if encoder and not own:
+        raise NoisyNerError(f"This recipe builds no {NATIVE_ENCODER}. Leave out --encoder.")
+    choices = dict.fromkeys(own, encoder) | ({peer: peer_encoder or encoder} if peer else {})
+    for path, choice in choices.items():
+        block = dot_to_object(config, path)
+        name = choice if choice and f"{path}.name" not in overrides else block["name"]
+        block["name"] = resolve_encoder_name(name, config["nlp"]["lang"])
 
 
 def set_read_options(config: Config, options: ReadOptions) -> None:
@@ -83,22 +92,23 @@ def set_read_options(config: Config, options: ReadOptions) -> None:
 
 def fit_schedule(config: Config, steps_in_epoch: int, overrides: dict[str, Any]) -> None:
     """Apply the recipe's [schedule] to this corpus, except to what the user has set."""
-    schedule = config.pop("schedule", None)
-    if not schedule:
+    values = config.interpolate()
+    if not config.pop("schedule", None):
         return
-    for key in ("phase_steps", "evaluations"):
-        if not isinstance(schedule.get(key), int) or schedule[key] < 1:
-            raise NoisyNerError(f"schedule.{key} is {schedule.get(key)}. Use 1 or more.")
-    training, callback = config["training"], _callback(config)
-
-    if overrides.keys().isdisjoint(LENGTH_SETTINGS):
-        training["max_epochs"] = epochs = math.ceil(schedule["phase_steps"] / steps_in_epoch)
-        if "warmup_epochs" in callback:
+    training, callback = config["training"], config["training"]["before_update"] or {}
+    epochs = math.ceil(values["schedule"]["phase_steps"] / steps_in_epoch)
+    fits_warmup = "warmup_epochs" in callback and WARMUP_EPOCHS not in overrides
+    if overrides.keys().isdisjoint(["training.max_epochs", "training.max_steps"]):
+        if fits_warmup:
             callback["warmup_epochs"] = epochs
-            training["max_epochs"] += epochs
+        training["max_epochs"] = epochs + callback.get("warmup_epochs", 0)
+    elif "training.max_epochs" not in overrides:
+        training["max_epochs"] = 0
+    n_steps = count_steps(config.interpolate()["training"], steps_in_epoch)
+    if fits_warmup:
+        callback["warmup_epochs"] = max(1, n_steps // (2 * steps_in_epoch))
     if "training.eval_frequency" not in overrides:
-        n_steps = count_steps(training, steps_in_epoch)
-        training["eval_frequency"] = math.ceil(n_steps / schedule["evaluations"])
+        training["eval_frequency"] = math.ceil(n_steps / values["schedule"]["evaluations"])
 
 
 @contextmanager
@@ -109,15 +119,18 @@ def config_errors(recipe: str) -> Iterator[None]:
         raise NoisyNerError(f"The config '{recipe}' is not valid.\n{str(error).strip()}") from error
 
 
-def _callback(config: Config) -> dict[str, Any]:
-    return config["training"]["before_update"] or {}
+def _encoder_path(config: Config, model: str) -> str | None:
+    # A wrapper, such as FGM, has the encoder inside it.
+    for path in (f"{model}.encoder", f"{model}.encoder.encoder"):
+        with suppress(KeyError):
+            if dot_to_object(config, f"{path}.@architectures") == NATIVE_ENCODER:
+                return path
+    return None
 
 
 def _override(config: Config, name: str, value: Any) -> None:
-    if name.startswith("paths.") and "${" in str(value):
-        raise NoisyNerError(
-            f"A spaCy config would read the ${{ in {value} as a variable. Rename it."
-        )
+    if name.startswith("paths.") and "$" in str(value):
+        raise NoisyNerError(f"A spaCy config would read the $ in {value} as a variable. Rename it.")
     try:
         dot_to_object(config, name)
     except KeyError:

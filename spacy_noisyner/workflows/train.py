@@ -57,7 +57,7 @@ def train_recipe(job: TrainingJob, *, keep_same: bool = False) -> Path:
     """
     use_gpu(job.gpu_id)
     config = recipe.load_recipe(job.recipe, job.overrides)
-    recipe.choose_encoders(config, job.encoder, job.peer_encoder)
+    recipe.choose_encoders(config, job.encoder, job.peer_encoder, job.overrides)
     recipe.set_read_options(config, job.read_options)
     folder = output.OutputFolder(job.output)
     with recipe.config_errors(job.recipe):
@@ -65,9 +65,12 @@ def train_recipe(job: TrainingJob, *, keep_same: bool = False) -> Path:
         settings = _resolve_settings(blank)
     log_step, close_log = settings["logger"](blank, sys.stdout, sys.stderr)
     try:
-        train, dev = _read_corpora(config, blank)
-        recipe.fit_schedule(config, count_steps_in_epoch(config, train), job.overrides)
-        fingerprint = output.fingerprint(config, train, dev)
+        with recipe.config_errors(job.recipe):
+            train, dev = _read_corpora(config.interpolate(), blank)
+        recipe.fit_schedule(
+            config, count_steps_in_epoch(config.interpolate(), train), job.overrides
+        )
+        fingerprint = output.fingerprint(config.interpolate(), train, dev)
         with folder.claim():
             if folder.holds_model_of(fingerprint) and (keep_same or not job.overwrite):
                 remedy = "" if keep_same else " Pass --overwrite to train it again."
@@ -83,7 +86,7 @@ def train_recipe(job: TrainingJob, *, keep_same: bool = False) -> Path:
 
 
 def _resolve_settings(nlp: Language) -> dict[str, Any]:
-    settings = registry.resolve(nlp.config["training"], schema=ConfigSchemaTraining)
+    settings = registry.resolve(nlp.config.interpolate()["training"], schema=ConfigSchemaTraining)
     if not isinstance(settings["before_update"], RunCallback):
         raise NoisyNerError(
             "The config's [training.before_update] must be spacy-noisyner.SCDL.v1 or "
@@ -124,17 +127,14 @@ def _train(
 ) -> None:
     if not job.overwrite:
         folder.refuse_to_overwrite()
-    if job.restart:
-        folder.discard_checkpoint()
-    if resuming := folder.checkpoint.exists():
-        checkpoint.require_same_run(folder.checkpoint, fingerprint)
+    # Whatever can be refused is, before the encoders take their time to load.
+    _can_resume(job, folder, fingerprint)
     logger.info("Loading the encoders")
     nlp = init_nlp(config, use_gpu=job.gpu_id)
     settings = _resolve_settings(nlp)
     run = settings["before_update"].attach(nlp)
     identity = fingerprint | {"encoder weights": checkpoint.checksum_of_encoders(run)}
-    if resuming:
-        checkpoint.require_same_run(folder.checkpoint, identity)
+    if _can_resume(job, folder, identity):
         checkpoint.load_checkpoint(folder.checkpoint, run)
         logger.info(f"Resuming from step {run.step:,}")
     n_bytes = checkpoint.bytes_needed(run)
@@ -156,6 +156,19 @@ def _train(
         with folder.publish() as staged:
             config.to_disk(staged / output.CONFIG)
             _write_results(staged, nlp, settings, run)
+
+
+def _can_resume(job: TrainingJob, folder: output.OutputFolder, run: output.Fingerprint) -> bool:
+    """`job.restart` discards only what cannot resume, so that the same command always resumes."""
+    if not folder.checkpoint.exists():
+        return False
+    try:
+        checkpoint.require_same_run(folder.checkpoint, run)
+    except NoisyNerError:
+        if not job.restart:
+            raise
+        folder.discard_checkpoint()
+    return folder.checkpoint.exists()
 
 
 def _steps(
@@ -203,7 +216,6 @@ def _write_results(folder: Path, nlp: Language, settings: dict[str, Any], run: R
     save_file(arrays, folder / output.PROBABILITIES, metadata={"header": json.dumps(header)})
     # safetensors makes its files private.
     shutil.copymode(folder / output.METRICS, folder / output.PROBABILITIES)
-    if scores := nlp.meta[META_KEY].pop("dev_scores"):
-        nlp.meta["performance"] = scores
+    del nlp.meta[META_KEY]["dev_scores"]
     before_to_disk = loop.create_before_to_disk_callback(settings["before_to_disk"])
     before_to_disk(nlp).to_disk(folder / output.MODEL)

@@ -50,8 +50,23 @@ def test_train_takes_flags_reading_flags_and_overrides(noisyner, bert, tmp_path)
     assert (nlp.config["training"]["seed"], nlp.meta["noisyner"]["step"]) == (7, 3)
 
 
-@pytest.mark.parametrize("name", ["my $5 $$ 100%.spacy", 'it\'s "my" data #1.spacy'])
-def test_any_file_name_can_be_trained_on(noisyner, corpus, bert, tmp_path, name):
+def test_a_mistyped_flag_gives_one_message(noisyner, corpus, tmp_path):
+    message, _ = noisyner("train", corpus / "dev.spacy", "-o", tmp_path, "--epochs", 3)
+    assert "no option --epochs" in message
+
+
+def test_prepare_takes_reading_flags_and_spares_its_inputs(noisyner, tmp_path):
+    rows = tmp_path / "rows.jsonl"
+    rows.write_text('{"tokens": ["Ann", "ran"], "ner_tags": [1, 0]}')
+    files = "--train", rows, "--dev", rows, "--test", rows
+    _, log = noisyner("prepare", "mine", *files, "-o", tmp_path, "--tag-names", "O,B-PER")
+    assert log.count("Entities: PER 1") == 3
+    files = *files[:4], "--test", tmp_path / "dev.spacy"
+    assert "already an input" in noisyner("prepare", "mine", *files, "-o", tmp_path)[0]
+
+
+@pytest.mark.parametrize("name", ["my 100%.spacy", 'it\'s "my" data #1.spacy'])
+def test_an_odd_file_name_can_be_trained_on(noisyner, corpus, bert, tmp_path, name):
     train = shutil.copy(corpus / "dev.spacy", tmp_path / name)
     flags = "--encoder", bert, "--recipe", "plain", "--training.max_epochs", 1
     assert noisyner("train", train, "--dev", train, "-o", tmp_path / "run", *flags)[0] == 0

@@ -82,6 +82,24 @@ def test_special_tokens_in_the_text_stay_text(make_tokenizer):
     assert set(window.ids[1:-1]).isdisjoint(tokenizer.all_special_ids)
 
 
+def test_a_tokenizer_written_in_python(tmp_path):
+    (tmp_path / "vocab.txt").write_text("ok 1\nA@@ 1\nn@@ 1\nn 1\n")
+    (tmp_path / "bpe.codes").write_text("o k</w> 1\n")
+    tokenizer = transformers.BertweetTokenizer(
+        *(str(tmp_path / f) for f in ("vocab.txt", "bpe.codes"))
+    )
+    (window,) = WindowSplitter(tokenizer, 64)(("ok", "Ann"))
+    assert tokenizer.convert_ids_to_tokens(list(window.ids)) == [
+        "<s>",
+        "ok",
+        "A@@",
+        "n@@",
+        "n",
+        "</s>",
+    ]
+    assert window.word_starts == (1, 2)
+
+
 def test_half_precision_weights_load_in_fp32(bert, tmp_path):
     shutil.copytree(bert, tmp_path, dirs_exist_ok=True)
     transformers.AutoModel.from_pretrained(bert).half().save_pretrained(tmp_path)

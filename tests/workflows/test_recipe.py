@@ -66,7 +66,9 @@ def test_every_recipe_trains(recipe, make_job, tmp_path):
         (25, {}, (6, 12, 38)),
         (72, {}, (2, 4, 36)),
         (150, {}, (1, 2, 38)),
-        (25, {"training.max_epochs": 3, "training.eval_frequency": 5}, (2, 3, 5)),
+        (25, {"training.max_epochs": 3, "training.eval_frequency": 5}, (1, 3, 5)),
+        (25, {"training.max_steps": 1000}, (20, 0, 125)),
+        (25, {"training.before_update.warmup_epochs": 1}, (1, 7, 22)),
     ],
 )
 def test_the_schedule_follows_the_corpus_unless_the_user_sets_it(
@@ -93,6 +95,14 @@ def test_encoders_follow_the_language_unless_named(lang, choices, expected):
     choose_encoders(config, *choices)
     models = config["components"]["noisy_ner"]["model"], config["training"]["before_update"]["peer"]
     assert [model["encoder"]["name"].split("/")[-1] for model in models] == expected
+
+
+def test_an_override_beats_the_encoder_flag():
+    overrides = {"training.before_update.peer.encoder.encoder.name": "other"}
+    config = load_recipe("scdl-crf-fgm", overrides)
+    choose_encoders(config, "mine", None, overrides)
+    models = config["components"]["noisy_ner"]["model"], config["training"]["before_update"]["peer"]
+    assert [model["encoder"]["encoder"]["name"] for model in models] == ["mine", "other"]
 
 
 def test_chinese_gets_its_own_tokenizer():

@@ -122,6 +122,13 @@ def test_a_changed_encoder_is_not_resumed_until_a_restart(make_job, tmp_path):
     assert train_recipe(replace(job, restart=True)).is_dir()
 
 
+def test_the_same_command_resumes_even_with_restart_and_a_killed_runs_leftovers(stopped, capsys):
+    for name in ("checkpoint.partial", "results"):
+        (stopped.output / "noisyner-unfinished" / name).mkdir()
+    train_recipe(replace(stopped, restart=True, checkpoint_seconds=0))
+    assert "Resuming from step 3" in capsys.readouterr().out
+
+
 def test_a_disk_that_fills_keeps_the_last_checkpoint(stopped, unbroken, monkeypatch):
     def write_half(tensors, path, metadata):
         Path(path).write_bytes(b"half")

@@ -7,10 +7,13 @@ import srsly
 import torch
 from safetensors.numpy import load_file
 from spacy.cli.train import train as spacy_train
-from spacy.tokens import DocBin
+from spacy.tokens import DocBin, Span
 
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.workflows.train import train_recipe
+from spacy_noisyner.models.encoder import TransformerEncoder
+from spacy_noisyner.training.run import Run
+from spacy_noisyner.workflows.template import ROOT
+from spacy_noisyner.workflows.train import TrainingJob, train_recipe
 from tests import toy
 
 CALLBACK = "training.before_update"
@@ -51,6 +54,77 @@ def test_scdl_beats_its_labels_and_ships_the_best_network_alone(finished, corpus
     assert recorded_f1(nlp) == dev_f1(nlp, corpus) > 0.9
     assert recorded_f1(nlp) == max(scores)
     assert len(weights(finished.output / "model-best")) == 2
+
+
+def test_the_scdl_phase_wins_back_names_that_the_warm_up_learned_to_miss(make_job, tmp_path):
+    DocBin(docs=toy.toy_docs(96, seed=1, missed=0.55)).to_disk(tmp_path / "train.spacy")
+    overrides = {
+        "paths.train": str(tmp_path / "train.spacy"),
+        "training.max_epochs": 10,
+        f"{CALLBACK}.doubt": None,
+        f"{CALLBACK}.peer_doubt": None,
+        f"{CALLBACK}.consistency": False,
+        f"{CALLBACK}.threshold": 0.5,
+    }
+    train_recipe(make_job(tmp_path / "run", overrides))
+    best = {}
+    for row in metrics(tmp_path / "run"):
+        scores = [s["ents_f"] for s in row.get("dev", {}).values()]
+        best[row["phase"]] = max([best.get(row["phase"], 0), *scores])
+    assert best["SCDL"] > best["warm-up"] + 0.2, best
+
+
+def test_a_run_applies_the_stop_word_rule_and_runs_the_frozen_layers_once(
+    make_job, tmp_path, capsys, monkeypatch
+):
+    docs = toy.toy_docs(96, seed=1)
+    for doc in docs:
+        doc.ents = [*doc.ents, *(Span(doc, t.i, t.i + 1, "LOC") for t in doc if t.text == "we")]
+    DocBin(docs=docs).to_disk(tmp_path / "train.spacy")
+    overrides = {"paths.train": str(tmp_path / "train.spacy"), f"{CALLBACK}.stop_word_rule": True}
+    finish_update, steps = Run.finish_update, []
+
+    def forbid_frozen_layers(run, optimizer):
+        steps.append(run.step)
+        monkeypatch.setattr(TransformerEncoder, "_compute_frozen", None)
+        finish_update(run, optimizer)
+
+    monkeypatch.setattr(Run, "finish_update", forbid_frozen_layers)
+    model = train_recipe(make_job(tmp_path / "run", overrides, recipe="plain"))
+    monkeypatch.undo()
+    assert len(steps) == 24
+    assert [span.text for span in spacy.load(model)("we saw Rome.").ents] == ["Rome"]
+    n_wrong = sum(token.text == "we" for doc in docs for token in doc)
+    assert f"only stop words: we ({n_wrong})" in capsys.readouterr().out
+
+
+def test_the_written_config_trains_on_other_data_with_another_seed(finished, tmp_path, corpus):
+    overrides = {"paths.train": str(corpus / "dev.spacy"), "system.seed": 7}
+    recipe = str(finished.output / "config.cfg")
+    nlp = spacy.load(train_recipe(TrainingJob(tmp_path, recipe, overrides)))
+    assert nlp.config.interpolate()["training"]["seed"] == 7
+    assert metrics(tmp_path)[-1]["step"] == 8 * 2
+
+
+def test_sourced_components_keep_what_they_know(finished, tmp_path, corpus):
+    rules = spacy.blank("en")
+    rules.add_pipe("entity_ruler").add_patterns([{"label": "DAY", "pattern": "Monday"}])
+    rules.to_disk(tmp_path / "rules")
+    config = spacy.util.load_config(ROOT / "configs/plain.cfg")
+    config["nlp"]["pipeline"] = ["entity_ruler", "noisy_ner"]
+    config["components"] = {
+        "entity_ruler": {"source": str(tmp_path / "rules")},
+        "noisy_ner": {"source": str(finished.output / "model-best")},
+    }
+    config["training"].update(frozen_components=["entity_ruler"])
+    config.to_disk(tmp_path / "my.cfg")
+    overrides = {"paths.train": str(corpus / "train.spacy"), "training.max_steps": 1}
+    overrides["training.optimizer.learn_rate"] = 0.0
+    job = TrainingJob(tmp_path / "run", str(tmp_path / "my.cfg"), overrides)
+    found = spacy.load(train_recipe(job))("we saw Rome Monday.").ents
+    assert [span.label_ for span in found] == ["LOC", "DAY"]
+    with pytest.raises(NoisyNerError, match="Leave out --encoder"):
+        train_recipe(replace(job, encoder="another"))
 
 
 def test_a_finished_run_leaves_its_results_and_no_checkpoint(finished):
@@ -128,7 +202,7 @@ def test_each_ablation_is_a_setting(finished, tmp_path, ablation, networks):
 def test_plain_spacy_train_runs_the_written_config(finished, tmp_path, corpus):
     spacy_train(finished.output / "config.cfg", tmp_path)
     nlp = spacy.load(tmp_path / "model-last")
-    assert pytest.approx(nlp.meta["noisyner"]["dev_score"]) == dev_f1(nlp, corpus) > 0.9
+    assert recorded_f1(nlp) == dev_f1(nlp, corpus) > 0.9
 
 
 def test_without_dev_no_accuracy_is_claimed(make_job, tmp_path, capsys):
@@ -157,6 +231,7 @@ def test_a_finished_model_is_replaced_only_when_asked(finished, tmp_path, capsys
     with pytest.raises(NoisyNerError, match="Cannot load the encoder 'no-such-encoder'"):
         train_recipe(failing)
     assert weights(same.output / "model-best") == before
+    (same.output / "model-best/meta.json").write_text("")
     assert weights(train_recipe(replace(other, overwrite=True))) != before
 
 
@@ -182,7 +257,13 @@ def test_a_corpus_with_nothing_to_learn_is_refused(make_job, tmp_path, n_docs, m
         ({"training.max_epochs": 0}, "needs the run's length"),
         ({CALLBACK: None}, "must be spacy-noisyner.SCDL.v1"),
         ({"schedule.evaluations": 0}, "evaluations is 0"),
-        ({"paths.train": "${data}.spacy"}, "as a variable"),
+        ({"paths.train": "my $5 $$.spacy"}, "as a variable"),
+        ({"corpora.train.path": "other.spacy"}, "corpora.train does not take"),
+        ({"system.seed": 1, "training.seed": 11}, "training.seed does not take"),
+        ({"corpora.train.max_length": "abc"}, "max_length"),
+        ({"training.dev_corpus": "corpora.x"}, "corpora.x"),
+        ({"training.dropout": 1.5}, "dropout is 1.5"),
+        ({"training.optimizer.learn_rate": -1.0}, "learn_rate is -1.0"),
         ({"nlp.lang": "klingon"}, "klingon"),
     ],
 )

@@ -1,0 +1,60 @@
+"""Faults in a config that spaCy's schema lets pass."""
+
+import json
+import math
+from contextlib import suppress
+from typing import Any
+
+from spacy.util import dot_to_object
+from thinc.api import Config
+
+from ..errors import NoisyNerError
+
+# The least and the most that each setting may be, where the config has it as a number.
+RANGES = {
+    "nlp.batch_size": (1, math.inf),
+    "training.accumulate_gradient": (1, math.inf),
+    "training.batcher.size": (1, math.inf),
+    "training.before_update.ramp_steps": (0, math.inf),
+    "training.before_update.restart_rate": (0, math.inf),
+    "training.dropout": (0, 1),
+    "training.optimizer.learn_rate": (0, math.inf),
+}
+
+
+def check_settings(config: Config, overrides: dict[str, Any]) -> None:
+    """`config` is interpolated, with `overrides` applied."""
+    for name, (least, most) in RANGES.items():
+        value = _setting(config, name)
+        if isinstance(value, int | float) and not least <= value <= most:
+            allowed = f"{least} or more" if most == math.inf else f"{least} to {most}"
+            raise NoisyNerError(f"The setting {name} is {value}. Use {allowed}.")
+    for key in ("phase_steps", "evaluations") if config.get("schedule") else ():
+        if not isinstance(value := config["schedule"].get(key), int) or value < 1:
+            raise NoisyNerError(f"schedule.{key} is {value}. Use 1 or more.")
+    _require_variables_used(config, overrides)
+
+
+def _require_variables_used(config: Config, overrides: dict[str, Any]) -> None:
+    """TRAIN, --dev and --seed only set variables, which a config is free to ignore."""
+    training = config["training"]
+    users = {
+        "paths.train": training["train_corpus"],
+        "paths.dev": training["dev_corpus"],
+        "system.seed": "training.seed",
+    }
+    for variable, user in users.items():
+        if (value := overrides.get(variable)) is None:
+            continue
+        used = _setting(config, user)
+        if used != value and not (isinstance(used, dict) and json.dumps(value) in json.dumps(used)):
+            raise NoisyNerError(
+                f"The config's {user} does not take {value} from ${{{variable}}}, so it would be "
+                "ignored. Use that variable there, as scdl.cfg does."
+            )
+
+
+def _setting(config: Config, name: str) -> Any:
+    with suppress(KeyError):
+        return dot_to_object(config, name)
+    return None
