@@ -12,12 +12,11 @@ import os
 import platform
 import random
 import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy
+from command import RESULTS, noisyner
 
 VOCABULARY = 60_000
 WORDS_A_LINE = 24
@@ -59,18 +58,11 @@ def write_inputs(folder: Path, n_words: int, n_terms: int) -> None:
 
 
 def measure(arguments: str, folder: Path) -> dict[str, float]:
-    command = [sys.executable, "-m", "spacy_noisyner", *arguments.split()]
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    if status:
-        sys.exit(f"Failed: noisyner {arguments}")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    cost = noisyner(*arguments.split(), cwd=folder, stdout=subprocess.DEVNULL)
     return {
-        "seconds": round(seconds, 2),
-        "cpu_seconds": round(usage.ru_utime + usage.ru_stime, 2),
-        "peak_mb": round(peak_bytes / 1e6),
+        "seconds": round(cost.seconds, 2),
+        "cpu_seconds": round(cost.cpu_seconds, 2),
+        "peak_mb": round(cost.peak_bytes / 1e6),
     }
 
 
@@ -78,9 +70,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--words", type=int, default=5_000_000, help="the larger size")
     parser.add_argument("--terms", type=int, default=100_000)
-    parser.add_argument(
-        "--output", type=Path, default=Path(__file__).parent / "results/data_speed.json"
-    )
+    parser.add_argument("--output", type=Path, default=RESULTS / "data_speed.json")
     args = parser.parse_args()
     args.output.parent.mkdir(parents=True, exist_ok=True)
     runs: list[dict] = []

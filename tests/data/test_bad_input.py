@@ -39,6 +39,7 @@ def nested(depth):
         ("a.pdf", b"%PDF-1.7\n" + bytes(range(256)) + b"\0" * 9, "not a text file"),
         ("a.spacy", "text", "not a whole DocBin"),
         ("a.zip", "text", "cannot be unpacked"),
+        ("a.jsonl.gz", "text", "Unpack it first"),
         ("a.xlsx", "text", "not a readable workbook"),
         ("a.ann", "T1\tDRUG 0 4\tzinc", r"a\.txt, is missing"),
     ],

@@ -1,3 +1,4 @@
+import random
 import shutil
 from dataclasses import replace
 
@@ -9,6 +10,8 @@ from safetensors.numpy import load_file
 from spacy.cli.train import train as spacy_train
 from spacy.tokens import DocBin, Span
 
+from spacy_noisyner.data.account import Account
+from spacy_noisyner.data.terms import TermMatcher, label_texts
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.models.encoder import TransformerEncoder
 from spacy_noisyner.training.run import Run
@@ -72,6 +75,24 @@ def test_the_scdl_phase_wins_back_names_that_the_warm_up_learned_to_miss(make_jo
         scores = [s["ents_f"] for s in row.get("dev", {}).values()]
         best[row["phase"]] = max([best.get(row["phase"], 0), *scores])
     assert best["SCDL"] > best["warm-up"] + 0.2, best
+
+
+def test_the_default_recipe_learns_a_name_that_the_term_list_lacks(make_job, tmp_path):
+    rng = random.Random(0)
+    drugs = ["aspirin", "insulin", "warfarin", "heparin", "digoxin", "zorvex"]
+    lines = [f"we saw {rng.choice(drugs)} or {rng.choice(drugs)} ." for _ in range(96)]
+    (tmp_path / "texts.txt").write_text("\n".join(lines))
+    (tmp_path / "DRUG.txt").write_text("\n".join(drugs[:-1]))
+    nlp = spacy.blank("en")
+    matcher = TermMatcher.from_paths([tmp_path / "DRUG.txt"], nlp, None, Account())
+    docs = list(label_texts([tmp_path / "texts.txt"], matcher, nlp))
+    assert {token.ent_iob_ for doc in docs for token in doc if token.text == "zorvex"} == {"O"}
+    DocBin(docs=docs).to_disk(tmp_path / "train.spacy")
+    overrides = {"paths.train": str(tmp_path / "train.spacy"), "paths.dev": None}
+    for recipe, expected in [("scdl", ["aspirin", "zorvex"]), ("plain", ["aspirin"])]:
+        job = make_job(tmp_path / recipe, overrides | {"training.max_epochs": 6}, recipe=recipe)
+        found = spacy.load(train_recipe(job))("we saw aspirin or zorvex .").ents
+        assert [span.text for span in found] == expected
 
 
 def test_a_run_applies_the_stop_word_rule_and_runs_the_frozen_layers_once(

@@ -17,6 +17,7 @@ from ..options import ReadOptions
 from ..records import Place
 from .input_file import InputFile
 
+_OTHER_ARCHIVES = (".7z", ".bz2", ".gz", ".rar", ".tar", ".tgz", ".xz", ".zst")
 # zipfile passes on whatever its decompressors and the file system raise.
 _ZIP_FAULTS = (
     zipfile.BadZipFile,
@@ -35,6 +36,8 @@ def input_files(
     """Files in order of name. Those from an archive last until `cleanup` closes."""
     if not path.exists():
         raise Place(str(path)).error("no such file or folder. Check the path.")
+    if path.is_file() and path.suffix.lower() in _OTHER_ARCHIVES:
+        raise Place(str(path)).error("is an archive, and only zip is read. Unpack it first.")
     if path.is_file() and path.suffix.lower() != ".zip":
         yield InputFile(path, str(path), vocab, options, account)
         return
