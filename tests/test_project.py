@@ -78,7 +78,7 @@ def test_train_scdl_packages_both_papers_in_one_pipeline(site, project, corpus):
         "test": data / "dev.spacy",
         "config": "scdl-crf-fgm",
         "corrections": "fixes",
-        "train_args": " --schedule.phase_steps 30 --training.optimizer.learn_rate 0.002",
+        "train_args": " --training.max_epochs 10 --training.optimizer.learn_rate 0.002",
     }
     assert run(site, project, "train-scdl", variables)["ents_f"] > 0.9
     components, found = deploy_and_tag(site, project, "en_noisyner_scdl", "we met Ann in Rome II")

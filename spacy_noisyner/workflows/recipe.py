@@ -90,13 +90,16 @@ def set_read_options(config: Config, options: ReadOptions) -> None:
         corpus["options"] = (corpus["options"] or {}) | given
 
 
-def fit_schedule(config: Config, steps_in_epoch: int, overrides: dict[str, Any]) -> None:
+def fit_schedule(config: Config, steps_in_epoch: int, n_entities: int, overrides: dict[str, Any]) -> None:
     """Apply the recipe's [schedule] to this corpus, except to what the user has set."""
     values = config.interpolate()
     if not config.pop("schedule", None):
         return
     training, callback = config["training"], config["training"]["before_update"] or {}
     epochs = math.ceil(values["schedule"]["phase_steps"] / steps_in_epoch)
+    # Where entities are sparse, the steps alone leave a network that hardly finds any.
+    for_entities = math.ceil(values["schedule"]["phase_entities"] / max(1, n_entities))
+    epochs = min(max(epochs, for_entities), 2 * epochs)
     fits_warmup = "warmup_epochs" in callback and WARMUP_EPOCHS not in overrides
     if overrides.keys().isdisjoint(["training.max_epochs", "training.max_steps"]):
         if fits_warmup:

@@ -29,9 +29,10 @@ def check_settings(config: Config, overrides: dict[str, Any]) -> None:
         if isinstance(value, int | float) and not least <= value <= most:
             allowed = f"{least} or more" if most == math.inf else f"{least} to {most}"
             raise NoisyNerError(f"The setting {name} is {value}. Use {allowed}.")
-    for key in ("phase_steps", "evaluations") if config.get("schedule") else ():
-        if not isinstance(value := config["schedule"].get(key), int) or value < 1:
-            raise NoisyNerError(f"schedule.{key} is {value}. Use 1 or more.")
+    if schedule := config.get("schedule"):
+        for key, least in (("phase_steps", 1), ("phase_entities", 0), ("evaluations", 1)):
+            if not isinstance(value := schedule.get(key), int) or value < least:
+                raise NoisyNerError(f"schedule.{key} is {value}. Use {least} or more.")
     _require_variables_used(config, overrides)
 
 

@@ -67,9 +67,9 @@ def train_recipe(job: TrainingJob, *, keep_same: bool = False) -> Path:
     try:
         with recipe.config_errors(job.recipe):
             train, dev = _read_corpora(config.interpolate(), blank)
-        recipe.fit_schedule(
-            config, count_steps_in_epoch(config.interpolate(), train), job.overrides
-        )
+        steps_in_epoch = count_steps_in_epoch(config.interpolate(), train)
+        n_entities = sum(len(example.reference.ents) for example in train)
+        recipe.fit_schedule(config, steps_in_epoch, n_entities, job.overrides)
         fingerprint = output.fingerprint(config.interpolate(), train, dev)
         with folder.claim():
             if folder.holds_model_of(fingerprint) and (keep_same or not job.overwrite):

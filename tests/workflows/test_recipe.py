@@ -19,7 +19,7 @@ TABLE_6 = {
 @pytest.mark.parametrize("data_set", TABLE_6)
 def test_the_papers_configs_hold_table_6_and_none_of_our_additions(data_set):
     config = load_recipe(f"paper-{data_set}", {})
-    fit_schedule(config, 72, {})
+    fit_schedule(config, 72, 2000, {})
     training, callback = config["training"], config["training"]["before_update"]
     general = ("batcher.size", "max_epochs", "optimizer.learn_rate")
     scdl = ("ramp_steps", "warmup_epochs", "swap_every", "ema", "threshold")
@@ -75,10 +75,17 @@ def test_the_schedule_follows_the_corpus_unless_the_user_sets_it(
     steps_in_epoch, overrides, expected
 ):
     config = load_recipe("scdl", overrides)
-    fit_schedule(config, steps_in_epoch, overrides)
+    fit_schedule(config, steps_in_epoch, 2000, overrides)
     training = config["training"]
     warmup_epochs = training["before_update"]["warmup_epochs"]
     assert (warmup_epochs, training["max_epochs"], training["eval_frequency"]) == expected
+
+
+@pytest.mark.parametrize(("n_entities", "epochs"), [(1000, 2), (700, 3), (500, 4), (10, 4)])
+def test_few_entities_lengthen_a_phase_up_to_twice(n_entities, epochs):
+    config = load_recipe("scdl", {})
+    fit_schedule(config, 72, n_entities, {})
+    assert config["training"]["max_epochs"] == 2 * epochs
 
 
 @pytest.mark.parametrize(
