@@ -47,7 +47,7 @@ def test_train_takes_flags_reading_flags_and_overrides(noisyner, bert, tmp_path)
     assert code == 0
     nlp = spacy.load(tmp_path / "run/model-best")
     assert (nlp.lang, nlp.get_pipe("noisy_ner").labels) == ("zh", ("症状",))
-    assert (nlp.config["training"]["seed"], nlp.meta["noisyner"]["step"]) == (7, 3)
+    assert (nlp.config["system"]["seed"], nlp.meta["noisyner"]["step"]) == (7, 3)
 
 
 def test_a_mistyped_flag_gives_one_message(noisyner, corpus, tmp_path):
