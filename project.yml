@@ -51,7 +51,7 @@ directories: [corpus, training, metrics, packages]
 
 workflows:
   train-scdl: [convert, train, assemble, evaluate, package]
-  demo: [convert, train, assemble, package, install, compare]
+  demo: [convert, demo-train, install, compare]
   train-medical:
     - medical-convert
     - medical-crossval
@@ -99,6 +99,17 @@ commands:
     script:
       - >-
         python -m spacy package "training/${vars.dataset}/pipeline" packages
+        --name ${vars.name} --version ${vars.version} --build wheel --force
+
+  - name: demo-train
+    help: Train on the sample with a short schedule, and build the model's wheel
+    script:
+      - >-
+        python -m spacy_noisyner train "corpus/${vars.dataset}/train.spacy"
+        --dev "corpus/${vars.dataset}/dev.spacy" --recipe "${vars.config}"
+        --gpu-id ${vars.gpu_id} -o training/demo --training.max_epochs 4 --schedule.evaluations 4
+      - >-
+        python -m spacy package training/demo/model-best packages
         --name ${vars.name} --version ${vars.version} --build wheel --force
 
   - name: install
