@@ -90,7 +90,9 @@ def set_read_options(config: Config, options: ReadOptions) -> None:
         corpus["options"] = (corpus["options"] or {}) | given
 
 
-def fit_schedule(config: Config, steps_in_epoch: int, n_entities: int, overrides: dict[str, Any]) -> None:
+def fit_schedule(
+    config: Config, steps_in_epoch: int, n_entities: int, overrides: dict[str, Any]
+) -> None:
     """Apply the recipe's [schedule] to this corpus, except to what the user has set."""
     values = config.interpolate()
     if not config.pop("schedule", None):
