@@ -1,6 +1,5 @@
 """The list of commands, and the one place where errors become messages."""
 
-import gc
 import sys
 
 import typer
@@ -40,8 +39,6 @@ app.command()(assemble)
 
 
 def main() -> None:
-    # By default the collector runs every few texts, and finds next to nothing.
-    gc.set_threshold(50_000)
     try:
         app(prog_name="noisyner")
     except (NoisyNerError, OSError) as error:

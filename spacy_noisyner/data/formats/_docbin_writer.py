@@ -37,7 +37,6 @@ def write_docbin(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
     in_use, is_string = numpy.isin(columns, _ALWAYS), ~numpy.isin(columns, _NUMBERS)
     by_doc: dict[str, list] = {"cats": [], "flags": [], "span_groups": [], "user_data": []}
     strings: set[str] = set()
-    known_hashes: set[int] = set()
     lengths: list[int] = []
     spaces = bytearray()
     batches = 0
@@ -49,8 +48,7 @@ def write_docbin(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
             arrays = [doc.to_array([*stock.attrs, attrs.SPACY]) for _, doc in batch]
             for (place, doc), array in zip(batch, arrays, strict=True):
                 hashes: set[Any] = set(array[:, :-1][:, is_string].ravel().tolist())
-                strings.update(_strings(doc, hashes - known_hashes))
-                known_hashes |= hashes
+                strings.update(_strings(doc, hashes))
                 lengths.append(len(doc))
                 by_doc["cats"].append(doc.cats)
                 by_doc["flags"].append({"has_unknown_spaces": doc.has_unknown_spaces})
