@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import PackedSequence
 from torchcrf import CRF
 
 from ..errors import NoisyNerError
+from .bilstm import BiLSTM
 from .crf import ChainTags
 from .distributions import IndependentTags, TagDistribution
-from .packing import Packing
 
 
 class Head(nn.Module):
@@ -68,15 +66,10 @@ class BiLSTMCRFHead(CRFHead):
 
     def initialize(self, width: int, n_tags: int) -> None:
         super().initialize(2 * self.hidden_width, n_tags)
-        self.lstm = nn.LSTM(width, self.hidden_width, bidirectional=True)
+        self.lstm = BiLSTM(width, self.hidden_width)
 
     def rate_scales(self) -> list[tuple[nn.Module, float]]:
         return [*super().rate_scales(), (self.lstm, self.learn_rate_scale)]
 
     def emissions(self, vectors: Tensor, lengths: Sequence[int]) -> Tensor:
-        if not len(vectors):
-            return vectors.new_zeros(0, self.linear.out_features)
-        packing = Packing(lengths, vectors.device)
-        words = packing.pack(self.dropout(vectors))
-        hidden, _ = self.lstm(PackedSequence(words, torch.tensor(packing.step_sizes)))
-        return super().emissions(packing.unpack(hidden.data), lengths)
+        return super().emissions(self.lstm(self.dropout(vectors), lengths), lengths)

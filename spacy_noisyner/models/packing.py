@@ -8,7 +8,7 @@ from torch import Tensor
 
 
 class Packing:
-    """Reorders words from text by text to step by step, the layout of a `PackedSequence`.
+    """Reorders words from text by text to step by step.
 
     Longer texts come first in each step, so the texts that go on are a prefix of the step before.
     """

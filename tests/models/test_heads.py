@@ -26,9 +26,12 @@ def test_a_head_learns_and_is_saved(bert, head, tmp_path):
 
 def test_the_bilstm_reads_each_text_alone(bert):
     head = toy.pipeline(bert, head="BiLSTMCRF").get_pipe("noisy_ner").model.head.eval()
-    lengths = [3, 5, 1, 5]
+    lengths = [3, 5, 0, 1, 40, 5, 2]
     vectors = torch.randn(sum(lengths), 32)
-    alone = [head.linear(head.lstm(text)[0]) for text in vectors.split(lengths)]
+    stock = torch.nn.LSTM(32, head.hidden_width, bidirectional=True)
+    backwards = {f"{name}_reverse": w for name, w in head.lstm.backwards.state_dict().items()}
+    stock.load_state_dict(head.lstm.forwards.state_dict() | backwards)
+    alone = [head.linear(stock(text)[0]) for text in vectors.split(lengths) if len(text)]
     torch.testing.assert_close(head.emissions(vectors, lengths), torch.cat(alone))
 
 
