@@ -5,9 +5,10 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import cast
 
 import numpy
-from spacy.attrs import IDX, LENGTH, ORTH, SPACY
+from spacy.attrs import ENT_IOB, IDX, LENGTH, ORTH
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
@@ -53,13 +54,10 @@ def build_doc(record: Record, nlp: Language, account: Account) -> Doc:
 
 def split_tokens(doc: Doc, marks: Sequence[Mark], place: Place, account: Account) -> Doc:
     """`doc`, or a copy of its text with more tokens, so that each entity fills whole tokens."""
-    if not marks:
-        return doc
-    starts, ends = token_edges(doc)
-    edges = {*starts, *ends}
-    cutting = [mark for mark in marks if mark.labels and not edges.issuperset(mark[:2])]
+    cutting = [mark for mark in marks if mark.labels and doc.char_span(*mark[:2]) is None]
     if not cutting:
         return doc
+    starts, ends = token_edges(doc)
     text = doc.text
     for mark in cutting:
         account.add(TOKEN_SPLIT, mark.place or place, text[mark.start : mark.end])
@@ -78,13 +76,13 @@ def split_tokens(doc: Doc, marks: Sequence[Mark], place: Place, account: Account
 
 def set_marks(doc: Doc, marks: Sequence[Mark], complete: bool = True) -> None:
     """Replace the labels of `doc`. Each mark takes all the tokens that it touches."""
-    starts, ends = token_edges(doc) if marks else ([], [])
     for key in [key for key in doc.user_data if _is_confidence(key)]:
         del doc.user_data[key]
     entities, candidates = [], []
     unknown: set[int] = set()
     for mark in marks:
-        first, last = bisect_right(ends, mark.start), bisect_left(starts, mark.end)
+        touched = cast(Span, doc.char_span(mark.start, mark.end, alignment_mode="expand"))
+        first, last = touched.start, touched.end
         spans = [Span(doc, first, last, label) for label in mark.labels]
         if len(spans) == 1:
             entities += spans
@@ -111,7 +109,7 @@ def marks_of(doc: Doc) -> list[Mark]:
         confidence = span._.confidence if has_confidence else None
         confidence = None if confidence is None else float(confidence)
         marks.append(Mark(span.start_char, span.end_char, (span.label_,), confidence=confidence))
-    missing = doc.to_array("ENT_IOB") == 0
+    missing = doc.to_array(ENT_IOB) == 0
     if missing.any():
         open_types = defaultdict(set)
         for span in doc.spans.get(CANDIDATES_KEY, ()):
@@ -135,11 +133,6 @@ def token_edges(doc: Doc) -> tuple[list[int], list[int]]:
 def words_of(doc: Doc) -> list[str]:
     """Each token's text, several times faster than by way of Token objects."""
     return list(map(doc.vocab.strings.__getitem__, doc.to_array(ORTH).tolist()))
-
-
-def text_of(doc: Doc) -> str:
-    spaced = zip(words_of(doc), doc.to_array(SPACY).tolist(), strict=True)
-    return "".join([f"{word} " if space else word for word, space in spaced])
 
 
 def runs(mask: numpy.ndarray) -> list[list[int]]:

@@ -15,7 +15,7 @@ def predict_texts(
     paths: Sequence[Path], nlp: Language, options: ReadOptions | None, account: Account
 ) -> Iterator[Doc]:
     """Stream the texts with the pipeline's entities, and the rest as O."""
-    for doc in nlp.pipe(doc for _, doc, _ in read_texts(paths, nlp, options, account)):
+    for doc in nlp.pipe(doc for _, doc in read_texts(paths, nlp, options, account)):
         # A rule-based component leaves the tags of a text without matches missing.
         doc.set_ents(list(doc.ents), default="outside")
         yield count_doc(doc, account)

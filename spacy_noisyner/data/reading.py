@@ -68,14 +68,14 @@ def read_sources(
 
 def read_texts(
     paths: Sequence[Path], nlp: Language, options: ReadOptions | None, account: Account
-) -> Iterator[tuple[Place, Doc, bool]]:
-    """Stream Docs with every tag missing, each with whether its tokens are the file's own."""
+) -> Iterator[tuple[Record, Doc]]:
+    """Stream Docs with every tag missing, each after the record that it is made from."""
     for path in paths:
         for record in _records([path], nlp, options or ReadOptions(), account, labelled=False):
             doc = tokenise(record, nlp)
             if record.doc is not None:
                 set_marks(doc, [], complete=False)
-            yield record.place, doc, record.doc is not None or record.tokens is not None
+            yield record, doc
 
 
 def count_doc(doc: Doc, account: Account) -> Doc:

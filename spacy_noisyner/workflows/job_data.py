@@ -43,7 +43,7 @@ class JobData:
         account = Account()
         # The other reading flags describe labels, and the files that hold them.
         options = ReadOptions(encoding=job.read_options.encoding)
-        texts = [doc for _, doc, _ in read_texts([unlabelled], nlp, options, account)]
+        texts = [doc for _, doc in read_texts([unlabelled], nlp, options, account)]
         labelled = set(map(squeezed, [*train, *dev]))
         new = [doc for doc in texts if squeezed(doc) and squeezed(doc) not in labelled]
         account.texts = len(new)

@@ -119,16 +119,14 @@ def test_spans_in_another_shape_are_refused_unless_only_the_text_is_wanted(tmp_p
     path = save(tmp_path / name, content)
     with pytest.raises(NoisyNerError, match=r"line \d: .* looks like spans"):
         read(path)
-    assert [doc.text for _, doc, _ in read_texts([path], language("en"), None, Account())] == [
-        "zinc"
-    ]
+    assert [doc.text for _, doc in read_texts([path], language("en"), None, Account())] == ["zinc"]
 
 
 def test_labels_that_will_be_replaced_need_no_names_or_repairs(tmp_path):
     numbered = save(tmp_path / "a.jsonl", [{"tokens": ["zinc"], "ner_tags": [1]}])
     classes = save(tmp_path / "b.jsonl", [{"text": "rest", "label": ["advice"]}])
     docs = read_texts([numbered, classes], language("en"), None, Account())
-    assert [doc.text for _, doc, _ in docs] == ["zinc", "rest"]
+    assert [doc.text for _, doc in docs] == ["zinc", "rest"]
 
 
 def test_rows_above_a_header_are_accounted_for(tmp_path):

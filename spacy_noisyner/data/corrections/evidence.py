@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from spacy.tokens import Doc
 from tqdm import tqdm
 
-from ..docs import marks_of, text_of
+from ..docs import marks_of
 from ..records import Place, show
 from ..terms.spelling import spelling
 from .finding import SearchedText, Stretch, StringFinder, entities_of, overlapping
@@ -66,7 +66,7 @@ def pair_up(
     for index, doc in enumerate(tqdm(train, unit=" texts", delay=2, leave=False, disable=None)):
         text, other = finder.search(doc), partners[index]
         predicted, unknown_to_model = (
-            list(_moved(stretches, text_of(other), text.text))
+            list(_moved(stretches, other.text, text.text))
             for stretches in (entities_of(other), _unknown(other))
         )
         samples.append(Sample(text, entities_of(doc), _unknown(doc), predicted, unknown_to_model))
@@ -87,11 +87,11 @@ def count_usage(samples: Sequence[Sample]) -> Usage:
 
 
 def _squeezed(doc: Doc) -> str:
-    return "".join(text_of(doc).split())
+    return "".join(doc.text.split())
 
 
 def _unknown(doc: Doc) -> list[Stretch]:
-    text = text_of(doc)
+    text = doc.text
     marks = (mark for mark in marks_of(doc) if len(mark.labels) != 1)
     return [Stretch(m.start, m.end) for m in marks if not text[m.start : m.end].isspace()]
 

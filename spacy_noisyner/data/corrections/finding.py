@@ -9,7 +9,6 @@ from typing import NamedTuple
 import ahocorasick
 from spacy.tokens import Doc
 
-from ..docs import text_of
 from ..language import cuts_word
 from ..terms.spelling import fold_tokens, spelling
 
@@ -52,7 +51,7 @@ class StringFinder:
         self._automaton.make_automaton()
 
     def search(self, doc: Doc) -> SearchedText:
-        text = text_of(doc)
+        text = doc.text
         places = defaultdict(list)
         if self._strings:
             folded, starts, ends = fold_tokens(doc, text, False)

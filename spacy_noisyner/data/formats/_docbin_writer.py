@@ -6,7 +6,7 @@ Here the tokens wait on disk, and attributes that no token has are left out.
 import pickle
 import struct
 import zlib
-from itertools import islice
+from itertools import groupby, islice
 from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
@@ -34,7 +34,8 @@ _NUMBERS = [attrs.HEAD, attrs.ENT_IOB, attrs.SENT_START]
 def write_docbin(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
     stock = DocBin()
     columns = numpy.array(stock.attrs)
-    in_use, is_string = numpy.isin(columns, _ALWAYS), ~numpy.isin(columns, _NUMBERS)
+    in_use = numpy.isin(columns, _ALWAYS)
+    string_columns = numpy.flatnonzero(~numpy.isin(columns, _NUMBERS))
     by_doc: dict[str, list] = {"cats": [], "flags": [], "span_groups": [], "user_data": []}
     strings: set[str] = set()
     lengths: list[int] = []
@@ -46,9 +47,8 @@ def write_docbin(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
     with TemporaryFile() as spool:
         while batch := list(islice(docs, _BATCH)):
             arrays = [doc.to_array([*stock.attrs, attrs.SPACY]) for _, doc in batch]
-            for (place, doc), array in zip(batch, arrays, strict=True):
-                hashes: set[Any] = set(array[:, :-1][:, is_string].ravel().tolist())
-                strings.update(_strings(doc, hashes))
+            strings |= _strings([doc for _, doc in batch], arrays, string_columns)
+            for place, doc in batch:
                 lengths.append(len(doc))
                 by_doc["cats"].append(doc.cats)
                 by_doc["flags"].append({"has_unknown_spaces": doc.has_unknown_spaces})
@@ -92,11 +92,16 @@ def too_large(place: Place) -> Exception:
     )
 
 
-def _strings(doc: Doc, hashes: set[int]) -> list[str]:
-    store = doc.vocab.strings
-    for span in (span for group in doc.spans.values() for span in group):
-        hashes.update(key for key in (span.label, span.kb_id, span.id) if key in store)
-    return list(map(store.__getitem__, hashes))
+def _strings(docs: list[Doc], arrays: list[numpy.ndarray], columns: numpy.ndarray) -> set[str]:
+    strings: set[str] = set()
+    for vocab, pairs in groupby(zip(docs, arrays, strict=True), key=lambda pair: pair[0].vocab):
+        own_docs, own_arrays = zip(*pairs, strict=True)
+        values = numpy.vstack(own_arrays)[:, columns]
+        hashes = {0, *values[values != 0].tolist()}
+        for span in (span for doc in own_docs for group in doc.spans.values() for span in group):
+            hashes.update(key for key in (span.label, span.kb_id, span.id) if key in vocab.strings)
+        strings.update(map(vocab.strings.__getitem__, hashes))
+    return strings
 
 
 def _plain_user_data(doc: Doc, place: Place, account: Account) -> dict[Any, Any]:

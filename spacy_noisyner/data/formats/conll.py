@@ -8,7 +8,7 @@ from typing import BinaryIO
 from spacy.tokens import Doc
 
 from ..account import Account, Cause
-from ..docs import META_KEY, STARTS_DOCUMENT_KEY, text_of, words_of
+from ..docs import META_KEY, STARTS_DOCUMENT_KEY, words_of
 from ..files.input_file import InputFile
 from ..files.tables import HEADING, WORKBOOK_SUFFIXES
 from ..labels import CANDIDATES_KEY
@@ -138,7 +138,7 @@ def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
         if not rows:
             account.add(EMPTY, place)
             continue
-        if token_gap(doc.lang_).join(word for word, _ in rows) != text_of(doc).rstrip(" "):
+        if token_gap(doc.lang_).join(word for word, _ in rows) != doc.text.rstrip(" "):
             account.add(SPACING, place)
         for start, end in sorted({(x.start, x.end) for x in doc.spans.get(CANDIDATES_KEY, ())}):
             account.add(OPEN_TYPE, place, doc[start:end].text)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from ..account import Account, Cause
-from ..docs import META_KEY, marks_of, text_of, token_edges
+from ..docs import META_KEY, marks_of, token_edges
 from ..files.fields import (
     make_mark,
     meta_of,
@@ -145,7 +145,7 @@ def _tokens(row: dict[str, Any], text: str, place: Place) -> list[tuple[int, int
 
 def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
     for place, doc in docs:
-        text, marks = text_of(doc), marks_of(doc)
+        text, marks = doc.text, marks_of(doc)
         row: dict[str, Any] = {"text": text}
         if doc.has_annotation("ENT_IOB") or any(mark.labels for mark in marks):
             row["spans"] = [_span(mark, text) for mark in marks if len(mark.labels) == 1]

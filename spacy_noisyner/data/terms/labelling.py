@@ -40,17 +40,19 @@ def label_texts(
     account = account or Account()
     report = report or TermReport(matcher)
     first_texts: list[str] = []
-    for place, doc, has_own_tokens in read_texts(paths, nlp, options, account):
-        matches = matcher.find(doc, before_full_stops=not has_own_tokens)
+    uncounted = Account()
+    for record, doc in read_texts(paths, nlp, options, account):
+        has_own_tokens = record.doc is not None or record.tokens is not None
+        matches = matcher.find(doc, record.text, before_full_stops=not has_own_tokens)
         marks = [match.mark for match in matches]
         # Parting "D." for the term "vitamin D" mends no fault of the input, so is not counted.
-        doc = split_tokens(doc, marks, place, Account())
+        doc = split_tokens(doc, marks, record.place, uncounted)
         set_marks(doc, marks)
         for match in matches:
             if len(match.labels) != 1:
-                account.add(CONFLICT if match.labels else UNTYPED, place, match.entry.text)
+                account.add(CONFLICT if match.labels else UNTYPED, record.place, match.entry.text)
         if len(first_texts) < _EXAMPLES:
-            first_texts.append(doc.text)
+            first_texts.append(record.text)
         report.add(doc, matches)
         yield count_doc(doc, account)
     if not report.matches:

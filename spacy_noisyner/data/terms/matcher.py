@@ -13,7 +13,7 @@ from spacy.tokens import Doc
 
 from ..account import Account
 from ..alignment import trim
-from ..docs import set_marks, text_of
+from ..docs import set_marks
 from ..options import ReadOptions
 from ..records import Mark, Place, show
 from .lists import NO_TERM, Term, read_term_lists
@@ -80,7 +80,7 @@ class TermMatcher:
 
     def __call__(self, doc: Doc) -> Doc:
         """Replace the labels of `doc` by the matches. All other tokens become O."""
-        set_marks(doc, [match.mark for match in self.find(doc)])
+        set_marks(doc, [match.mark for match in self.find(doc, doc.text)])
         return doc
 
     def knows(self, text: str) -> bool:
@@ -93,12 +93,12 @@ class TermMatcher:
         doc = self._nlp.make_doc(text.strip())
         return any(end - start == len(doc) for _, start, end in self._patterns(doc))
 
-    def find(self, doc: Doc, before_full_stops: bool = False) -> list[Match]:
+    def find(self, doc: Doc, text: str, before_full_stops: bool = False) -> list[Match]:
         """Matches in order. Where they overlap, the longest wins, and then the first.
 
-        With `before_full_stops`, a match may end before the stop in a token such as "D.".
+        `text` is the Doc's, which is slow to rebuild. With `before_full_stops`, a match may end
+        before the stop in a token such as "D.".
         """
-        text = text_of(doc)
         found = [
             *self._string_matches(doc, text, before_full_stops),
             *self._pattern_matches(doc, text),

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from spacy.attrs import ENT_IOB
 from spacy.tokens import Doc
 
 from ..account import plural, printable
@@ -25,7 +26,7 @@ class TermReport:
         self.texts += 1
         self.texts_matched += bool(matches)
         self.tokens += len(doc)
-        self.tokens_matched += int((doc.to_array("ENT_IOB") != 2).sum())
+        self.tokens_matched += int((doc.to_array(ENT_IOB) != 2).sum())
 
     def summary(self) -> str:
         lines = [
