@@ -64,8 +64,8 @@ def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
 
 def choose_encoders(
     config: Config, encoder: str | None, peer_encoder: str | None, overrides: Collection[str] = ()
-) -> None:
-    """Name each encoder in full: by an override, a flag, or else the default for the language."""
+) -> list[str]:
+    """Name each encoder in full, by an override, a flag or the language, and return the names."""
     models = [f"components.{name}.model" for name in config["components"]]
     own = [path for model in models if (path := _encoder_path(config, model))]
     peer = _encoder_path(config, "training.before_update.peer")
@@ -78,6 +78,7 @@ def choose_encoders(
         block = dot_to_object(config, path)
         name = choice if choice and f"{path}.name" not in overrides else block["name"]
         block["name"] = resolve_encoder_name(name, config["nlp"]["lang"])
+    return [dot_to_object(config, path)["name"] for path in choices]
 
 
 def set_read_options(config: Config, options: ReadOptions) -> None:
@@ -102,6 +103,7 @@ def fit_schedule(
     # Where entities are sparse, the steps alone leave a network that hardly finds any.
     for_entities = math.ceil(values["schedule"]["phase_entities"] / max(1, n_entities))
     epochs = min(max(epochs, for_entities), 2 * epochs)
+    epochs = max(epochs, values["schedule"]["phase_epochs"])
     fits_warmup = "warmup_epochs" in callback and WARMUP_EPOCHS not in overrides
     if overrides.keys().isdisjoint(["training.max_epochs", "training.max_steps"]):
         if fits_warmup:

@@ -11,6 +11,7 @@ from thinc.api import Config
 from ..errors import NoisyNerError
 
 # The least and the most that each setting may be, where the config has it as a number.
+SCHEDULE_MINIMUMS = {"phase_epochs": 1, "phase_steps": 1, "phase_entities": 0, "evaluations": 1}
 RANGES = {
     "nlp.batch_size": (1, math.inf),
     "training.accumulate_gradient": (1, math.inf),
@@ -30,7 +31,7 @@ def check_settings(config: Config, overrides: dict[str, Any]) -> None:
             allowed = f"{least} or more" if most == math.inf else f"{least} to {most}"
             raise NoisyNerError(f"The setting {name} is {value}. Use {allowed}.")
     if schedule := config.get("schedule"):
-        for key, least in (("phase_steps", 1), ("phase_entities", 0), ("evaluations", 1)):
+        for key, least in SCHEDULE_MINIMUMS.items():
             if not isinstance(value := schedule.get(key), int) or value < least:
                 raise NoisyNerError(f"schedule.{key} is {value}. Use {least} or more.")
     _require_variables_used(config, overrides)

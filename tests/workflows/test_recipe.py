@@ -88,6 +88,13 @@ def test_few_entities_lengthen_a_phase_up_to_twice(n_entities, epochs):
     assert config["training"]["max_epochs"] == 2 * epochs
 
 
+@pytest.mark.parametrize(("steps_in_epoch", "epochs"), [(5000, 3), (40, 3), (12, 10)])
+def test_a_large_corpus_still_gets_the_recipes_least_epochs(steps_in_epoch, epochs):
+    config = load_recipe("medical", {})
+    fit_schedule(config, steps_in_epoch, 500, {})
+    assert config["training"]["max_epochs"] == epochs
+
+
 @pytest.mark.parametrize(
     ("lang", "choices", "expected"),
     [
