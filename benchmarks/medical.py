@@ -4,10 +4,13 @@
 
 Each row goes to benchmarks/results/medical.json as it arrives. A row that builds on another needs
 that one to have run, and its minutes are its own. A stopped row resumes, but is then not timed.
+A row that has finished is only scored again, so test can be scored after a run with --dev-only.
 """
 
 import argparse
 import json
+import shutil
+import sys
 from pathlib import Path
 
 from command import RESULTS, copy_sentences, noisyner
@@ -20,15 +23,15 @@ EPSILON = "--components.noisy_ner.model.encoder.epsilon"
 def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
     """The commands of a row, and the pipeline that they leave."""
     work, train = args.work, args.work / "train.conll"
-    folder = work / ("folds" if row == "ensemble" else row)
+    folder = work / row
     shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", "medical"]
     shared += ["-o", folder, "--training.max_epochs", args.epochs]
     shared += [part for name, value in args.set for part in (f"--{name}", value)]
     if row == "corrections":
-        found, dictionaries = work / "folds/out-of-fold.spacy", work / "dictionaries"
+        found, dictionaries = work / "ensemble/out-of-fold.spacy", work / "dictionaries"
         return [
             ["corrections", train, "--predictions", found, "--lang", "zh", "-o", dictionaries],
-            ["assemble", work / "folds/model-best", "--corrections", dictionaries, "-o", folder],
+            ["assemble", work / "ensemble/model-best", "--corrections", dictionaries, "-o", folder],
         ], folder
     teaching = ["--unlabelled", work / "raw.conll", "--teacher", work / "single/model-best"]
     commands = {
@@ -41,23 +44,35 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
     return [commands[row]], folder / "model-best"
 
 
-def measure(row: str, args: argparse.Namespace) -> dict[str, object]:
-    commands, pipeline = plan(row, args)
-    started = args.work / f"{row}.started"
-    is_timed = not (started.exists() or args.untimed)
-    started.touch()
-    seconds = sum(noisyner(*command).seconds for command in commands)
-    result = {"epochs": args.epochs, "settings": dict(args.set)}
+def run_row(row: str, args: argparse.Namespace) -> dict[str, object]:
+    """What it took to make the row's pipeline, now or on an earlier call."""
+    record = args.work / f"{row}.json"
+    settings = {"epochs": args.epochs, "settings": dict(args.set)}
     if row == "fgm":
-        result["epsilon"] = args.epsilon
-    if is_timed:
-        result["minutes"] = round(seconds / 60, 1)
-    for split in ("dev",) if args.dev_only else ("dev", "test"):
-        file = args.work / f"{row}-{split}.json"
-        noisyner("evaluate", pipeline, args.data_dir / f"cmedqaner/{split}.txt", "--json", file)
-        scores = json.loads(file.read_text(encoding="utf-8"))
-        result[split] = {key: value for key, value in scores.items() if "per_type" not in key}
+        settings["epsilon"] = args.epsilon
+    is_timed = not (record.exists() or args.untimed)
+    if record.exists():
+        earlier = json.loads(record.read_text(encoding="utf-8"))
+        if any(earlier[key] != value for key, value in settings.items()):
+            sys.exit(f"{record} is of other settings. Choose another --work folder.")
+        if earlier.pop("finished", False):
+            return earlier
+    elif row == "ensemble":
+        shutil.copytree(args.work / "folds/members", args.work / "ensemble/members")
+    record.write_text(json.dumps(settings), encoding="utf-8")
+    seconds = sum(noisyner(*command).seconds for command in plan(row, args)[0])
+    result = settings | ({"minutes": round(seconds / 60, 1)} if is_timed else {})
+    record.write_text(json.dumps(result | {"finished": True}), encoding="utf-8")
     return result
+
+
+def score(row: str, split: str, args: argparse.Namespace) -> dict[str, object]:
+    file = args.work / f"{row}-{split}.json"
+    if not file.exists():
+        labelled = args.data_dir / f"cmedqaner/{split}.txt"
+        noisyner("evaluate", plan(row, args)[1], labelled, "--json", file)
+    scores = json.loads(file.read_text(encoding="utf-8"))
+    return {key: value for key, value in scores.items() if "per_type" not in key}
 
 
 def main() -> None:
@@ -80,8 +95,9 @@ def main() -> None:
     copy_sentences(records, slice(N_LABELLED, None), args.work / "raw.conll")
     file = RESULTS / "medical.json"
     results = json.loads(file.read_text(encoding="utf-8")) if file.exists() else {}
-    for row in args.rows or [row for row in ROWS if row not in results]:
-        results[row] = measure(row, args)
+    splits = ("dev",) if args.dev_only else ("dev", "test")
+    for row in args.rows or ROWS:
+        results[row] = run_row(row, args) | {split: score(row, split, args) for split in splits}
         file.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
 
 
