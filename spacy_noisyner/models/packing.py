@@ -16,8 +16,9 @@ class Packing:
     def __init__(
         self, lengths: Sequence[int], device: torch.device, *, backwards: bool = False
     ) -> None:
-        sizes = np.repeat(lengths, lengths)
-        steps = np.arange(len(sizes)) - np.repeat(np.cumsum(lengths), lengths) + sizes
+        counts = np.asarray(lengths, dtype=np.int64)
+        sizes = counts.repeat(counts)
+        steps = np.arange(len(sizes)) - counts.cumsum().repeat(counts) + sizes
         if backwards:
             steps = sizes - 1 - steps
         self.step_sizes: list[int] = np.bincount(steps).tolist()

@@ -1,12 +1,14 @@
 """What the components that find entities have in common."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any, Self
 
 import numpy as np
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
+from thinc.api import Model
 
 from ..data.ballots import Entity
 from ..data.tags import OUTSIDE, Allowed, TagSet, tag_runs, visible_tokens
@@ -39,6 +41,11 @@ class EntityPipe(TrainablePipe):
             doc.set_ents(spans, default="unmodified")
             for span, entity in zip(spans, entities, strict=True):
                 span._.confidence = entity.confidence
+
+    def use_params(self, params: dict) -> Iterator[None]:
+        """Thinc keeps averages only for its own models."""
+        with self.model.use_params(params) if isinstance(self.model, Model) else nullcontext():
+            yield
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return storage.folder_to_bytes(self.to_disk)

@@ -18,6 +18,7 @@ from ..data.corrections.entries import Correction, parse_correction
 from ..data.corrections.finding import Stretch, StringFinder, entities_of
 from ..data.docs import token_edges
 from ..data.records import Place
+from ..data.terms.spelling import spelling
 from . import base
 
 FACTORY = "entity_corrector"
@@ -120,12 +121,14 @@ def _make_changes(doc: Doc, changes: Sequence[Change]) -> None:
         present.difference_update(change.before)
         present.update(change.after)
     added = []
-    for _, before, after in changes:
+    for entry, before, after in changes:
         for new in present.intersection(after):
             first, last = bisect_left(starts, new.start), bisect_left(starts, new.end)
             added.append(Span(doc, first, last, new.label))
-            if before:
-                added[-1].id, added[-1].kb_id = spans[before[0]].id, spans[before[0]].kb_id
+            # Not the IDs of a neighbour that it swallows.
+            for old in (spans[stretch] for stretch in before):
+                if (spelling(old.text), old.label_) == (entry.string, entry.label):
+                    added[-1].id, added[-1].kb_id = old.id, old.kb_id
     removed = [spans[old] for old in spans.keys() & {s for c in changes for s in c.before}]
     for span in (*removed, *added):
         for token in span:

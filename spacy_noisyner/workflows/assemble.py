@@ -1,6 +1,5 @@
 """A copy of a pipeline with correction dictionaries in it, ready for `spacy package`."""
 
-import hashlib
 import os
 import shutil
 import stat
@@ -19,8 +18,8 @@ from ..data.language import load_pipeline
 from ..errors import NoisyNerError
 from ..pipeline.entity_corrector import FACTORY, EntityCorrector
 from ..training.selection import META_KEY
+from .stamp import is_unchanged, write_stamp
 
-# Holds a checksum of the folder. `spacy package` leaves such a name out of the wheel.
 STAMP = ".noisyner-assembled"
 
 
@@ -86,7 +85,7 @@ def _check_output(output: Path, inputs: Sequence[Path]) -> None:
         raise NoisyNerError(
             f"{output} exists, and `noisyner assemble` did not write it. Choose another folder."
         )
-    if (target / STAMP).read_bytes() != _checksum(target):
+    if not is_unchanged(target / STAMP):
         raise NoisyNerError(
             f"{output} has been changed since `noisyner assemble` wrote it. Choose another "
             "folder, or delete it."
@@ -105,7 +104,7 @@ def _replacing(output: Path, source: Path) -> Iterator[Path]:
         for path in (staged, *staged.rglob("*")):
             path.chmod(path.stat().st_mode | stat.S_IWUSR)
         yield staged
-        (staged / STAMP).write_bytes(_checksum(staged))
+        write_stamp(staged / STAMP)
         for file in filter(Path.is_file, staged.rglob("*")):
             with file.open("rb+") as stream:
                 os.fsync(stream.fileno())
@@ -116,12 +115,3 @@ def _replacing(output: Path, source: Path) -> Iterator[Path]:
         finally:
             if earlier.exists() and not target.exists():
                 earlier.rename(target)
-
-
-def _checksum(folder: Path) -> bytes:
-    digest = hashlib.sha256()
-    for name in sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*")):
-        if name != STAMP and (folder / name).is_file():
-            with (folder / name).open("rb") as stream:
-                digest.update(os.fsencode(name) + hashlib.file_digest(stream, "sha256").digest())
-    return digest.hexdigest().encode()

@@ -1,9 +1,9 @@
 """What is worth knowing about the corpora before training on them."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..data.tags import labels_in, visible_words
@@ -20,8 +20,8 @@ def require_entities(examples: Sequence[Example], name: str) -> None:
 
 
 def corpus_warnings(train: Sequence[Example], dev: Sequence[Example]) -> Iterator[str]:
-    train_texts = {squeezed(example.reference) for example in train}
-    if shared := [example.text for example in dev if squeezed(example.reference) in train_texts]:
+    train_texts = {text_key(example.text) for example in train}
+    if shared := [example.text for example in dev if text_key(example.text) in train_texts]:
         yield (
             f"{len(shared):,} of the {len(dev):,} dev texts are also in the training set, such as "
             f"{shared[0][:60]!r}. They make the dev score too high."
@@ -39,6 +39,6 @@ def corpus_warnings(train: Sequence[Example], dev: Sequence[Example]) -> Iterato
         yield f"Only the training set has {', '.join(unmeasured)}: on dev, any found is wrong."
 
 
-def squeezed(doc: Doc) -> str:
-    """The text without white space, which differs with the tokenizer that a file went through."""
-    return "".join(doc.text.split())
+def text_key(text: str) -> str:
+    """Equal for copies of a text, whatever their white space, letter case and letter width."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())

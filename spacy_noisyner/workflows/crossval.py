@@ -12,19 +12,23 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..data.predicting import predictions
 from ..data.writing import write_docs
 from ..errors import NoisyNerError
 from ..evaluation.scores import score_entities
+from ..models.pretrained import load_pretrained
 from ..pipeline.ner_ensemble import NerEnsemble, Order
 from ..training.selection import META_KEY
 from . import output
-from .corpus_checks import squeezed
-from .job_data import JobData, Report, predictions
-from .recipe import load_recipe
+from .corpus_checks import text_key
+from .job_data import JobData, Report
+from .recipe import choose_encoders, load_recipe
 from .self_train import self_train
-from .train import TrainingJob, train_recipe
+from .stamp import is_unchanged, write_stamp
+from .train import TrainingJob
 
 OUT_OF_FOLD = "out-of-fold.spacy"
+STAMP = f"{output.MODEL}/.noisyner-crossval"
 
 # A recipe's name and a fold's number, from 1.
 MemberKey = tuple[str, int]
@@ -32,7 +36,7 @@ MemberKey = tuple[str, int]
 
 def assign_folds(docs: Sequence[Doc], n_folds: int, seed: int) -> list[int]:
     """Each doc's fold, from 1. Copies of a text share a fold, and the folds are about even."""
-    copies = Counter(map(squeezed, docs))
+    copies = Counter(text_key(doc.text) for doc in docs)
     if not 2 <= n_folds <= len(copies):
         raise NoisyNerError(
             f"Cannot make {n_folds} folds of {len(copies):,} different texts. "
@@ -45,7 +49,7 @@ def assign_folds(docs: Sequence[Doc], n_folds: int, seed: int) -> list[int]:
     for text in sorted(texts, key=lambda text: -copies[text]):
         fold_of[text] = fold = min(sizes, key=sizes.__getitem__)
         sizes[fold] += copies[text]
-    return [fold_of[squeezed(doc)] for doc in docs]
+    return [fold_of[text_key(doc.text)] for doc in docs]
 
 
 def cross_validate(
@@ -78,6 +82,7 @@ def cross_validate(
         with folder.publish() as staged:
             write_docs(held_out, staged / OUT_OF_FOLD)
             nlp.to_disk(staged / output.MODEL)
+            write_stamp(staged / STAMP)
     return folder.path / output.MODEL
 
 
@@ -96,9 +101,11 @@ def build_ensemble(members: dict[MemberKey, Language], order: Order = "folds") -
 def _by_name(jobs: Sequence[TrainingJob]) -> dict[str, TrainingJob]:
     """Checks every recipe now, rather than after hours of training the first."""
     named = {}
-    languages = set()
+    languages, encoders = set(), set()
     for job in jobs:
-        settings = load_recipe(job.recipe, job.overrides)["nlp"]
+        config = load_recipe(job.recipe, job.overrides)
+        encoders.update(choose_encoders(config, job.encoder, job.peer_encoder, job.overrides))
+        settings = config["nlp"]
         languages.add(settings["lang"])
         if len(settings["pipeline"]) > 1:
             raise NoisyNerError(
@@ -110,23 +117,25 @@ def _by_name(jobs: Sequence[TrainingJob]) -> dict[str, TrainingJob]:
         named[name] = job
     if len(languages) > 1:
         raise NoisyNerError(f"The recipes are for {' and '.join(sorted(languages))}. Pass --lang.")
+    for encoder in sorted(encoders):
+        load_pretrained(encoder, max_layers=1)
     return named
 
 
 def _holds_ensemble_of_some(folder: output.OutputFolder, keys: Iterable[MemberKey]) -> bool:
-    """Whether the new ensemble will have every member of the one in `folder`, if any."""
+    """Whether the new ensemble will have all of the one in `folder`, if there is one."""
     if not (folder.path / output.MODEL).exists():
         # A run killed as it finished may have left its out-of-fold predictions.
         return (folder.path / "members").is_dir()
     earlier = folder.model_record().get("members", [])
-    return bool(earlier) and set(map(tuple, earlier)) <= set(keys)
+    return set(map(tuple, earlier)) <= set(keys) and is_unchanged(folder.path / STAMP)
 
 
 def _train_member(job: TrainingJob, data: JobData, report: Report) -> Path:
     if data.unlabelled:
         # Its teacher is its own: any other fold's would pass on what it saw of the held-out text.
         return self_train(job, data, None, report)
-    return train_recipe(data.job_in(job.output, job), keep_same=True)
+    return data.train_with(job)
 
 
 def _predict_held_out(

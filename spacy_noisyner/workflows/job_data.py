@@ -3,21 +3,21 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from spacy.language import Language
 from spacy.tokens import Doc
-from tqdm import tqdm
 
 from ..data.account import Account
 from ..data.language import blank_language
 from ..data.options import ReadOptions
-from ..data.passages import unlabelled_copy
 from ..data.reading import read_docs, read_texts
 from ..data.writing import write_docs
 from ..errors import NoisyNerError
-from .corpus_checks import squeezed
+from .corpus_checks import text_key
+from .output import MODEL
 from .recipe import load_recipe
-from .train import TrainingJob
+from .train import TrainingJob, train_recipe
 
 Report = Callable[[str], None]
 DATA_FOLDER = "noisyner-data"
@@ -34,18 +34,16 @@ class JobData:
     @classmethod
     def read(cls, job: TrainingJob, unlabelled: Path | None, report: Report) -> "JobData":
         nlp = blank_language(load_recipe(job.recipe, job.overrides)["nlp"]["lang"])
-        train, dev = (
-            _read_labelled(job.overrides.get(key), nlp, job.read_options, report)
-            for key in ("paths.train", "paths.dev")
-        )
+        paths = [job.overrides.get(key) for key in ("paths.train", "paths.dev")]
+        _refuse_own_copies(job.output, [*paths, unlabelled])
+        train, dev = (_read_labelled(path, nlp, job.read_options, report) for path in paths)
         if unlabelled is None:
             return cls(train, dev, [])
         account = Account()
         # The other reading flags describe labels, and the files that hold them.
         options = ReadOptions(encoding=job.read_options.encoding)
         texts = [doc for _, doc in read_texts([unlabelled], nlp, options, account)]
-        labelled = set(map(squeezed, [*train, *dev]))
-        new = [doc for doc in texts if squeezed(doc) and squeezed(doc) not in labelled]
+        new = _unseen(texts, [*train, *dev])
         account.texts = len(new)
         report(f"{unlabelled}:\n{account.summary()}")
         if not new:
@@ -56,24 +54,40 @@ class JobData:
             report(f"Left out {n_left_out:,} texts that are blank, or in the labelled files.")
         return cls(train, dev, new)
 
-    def job_in(self, folder: Path, job: TrainingJob) -> TrainingJob:
-        """`job`, on a copy of the labelled corpora that this writes in its output `folder`."""
-        overrides = dict(job.overrides)
-        for name, docs in (("train", self.train), ("dev", self.dev)):
-            if docs:
-                write_docs(docs, path := folder / DATA_FOLDER / f"{name}.spacy")
-                overrides[f"paths.{name}"] = str(path)
-        return replace(job, output=folder, overrides=overrides, read_options=ReadOptions())
+    def train_with(self, job: TrainingJob) -> Path:
+        """Run `job` on the labelled corpora, of which its output folder keeps a copy."""
+        # Such a job can only be skipped or refused, so the copies of that model's corpora stay.
+        is_finished = (job.output / MODEL).exists() and not job.overwrite
+        with TemporaryDirectory() as scratch:
+            folder = Path(scratch) if is_finished else job.output / DATA_FOLDER
+            overrides = dict(job.overrides)
+            for name, docs in (("train", self.train), ("dev", self.dev)):
+                if docs:
+                    write_docs(docs, path := folder / f"{name}.spacy")
+                    overrides[f"paths.{name}"] = str(path)
+            job = replace(job, overrides=overrides, read_options=ReadOptions())
+            return train_recipe(job, keep_same=True)
 
 
-def predictions(nlp: Language, docs: Sequence[Doc]) -> list[Doc]:
-    """Copies of `docs`, with the pipeline's entities in place of their own."""
-    copies: Iterable[Doc] = (unlabelled_copy(doc, vocab=nlp.vocab) for doc in docs)
-    found = list(tqdm(nlp.pipe(copies), "Labelling", len(docs), leave=False, delay=2, disable=None))
-    for doc in found:
-        # A rule-based component leaves the tags of a text without matches missing.
-        doc.set_ents(list(doc.ents), default="outside")
-    return found
+def _unseen(texts: Sequence[Doc], labelled: Sequence[Doc]) -> list[Doc]:
+    """Lines count too, since one format's record is several records in another."""
+    wholes = {text_key(doc.text) for doc in labelled} - {""}
+    lines = {text_key(line) for doc in labelled for line in doc.text.splitlines()}
+    seen = wholes | lines | {""}
+    return [
+        doc
+        for doc in texts
+        if text_key(doc.text) not in seen
+        and wholes.isdisjoint(map(text_key, doc.text.splitlines()))
+    ]
+
+
+def _refuse_own_copies(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    for path in (Path(path).resolve() for path in inputs if path):
+        if path.parent.name == DATA_FOLDER and path.is_relative_to(output.resolve()):
+            raise NoisyNerError(
+                f"This run would replace its own input, {path}. Choose another output folder."
+            )
 
 
 def _read_labelled(

@@ -4,26 +4,42 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..data.language import load_pipeline
+from ..data.predicting import predictions
 from ..data.tags import labels_in
 from ..errors import NoisyNerError
 from .device import use_gpu
-from .job_data import JobData, Report, predictions
-from .train import TrainingJob, train_recipe
+from .job_data import JobData, Report
+from .output import MODEL, OutputFolder
+from .train import TrainingJob
 
 
 def self_train(job: TrainingJob, data: JobData, teacher: str | None, report: Report) -> Path:
     """With no `teacher`, the recipe first trains one on the labelled text alone."""
     use_gpu(job.gpu_id)
     if teacher is None:
-        report(f"Training the teacher, in {job.output / 'teacher'}")
-        teacher = str(train_recipe(data.job_in(job.output / "teacher", job), keep_same=True))
+        folder = job.output / "teacher"
+        # Without that teacher, a model in the folder is some other run's.
+        if not (job.overwrite or (folder / MODEL).exists()):
+            OutputFolder(job.output).refuse_to_overwrite()
+        report(f"Training the teacher, in {folder}")
+        teacher = str(data.train_with(replace(job, output=folder)))
     pseudo = predictions(load_pipeline(teacher), data.unlabelled)
     n_entities = sum(len(doc.ents) for doc in pseudo)
+    if not n_entities:
+        raise NoisyNerError(
+            f"The teacher {teacher} finds no entity in the unlabelled text, so it would teach that "
+            "there are none. Give a better trained teacher, or text like the training set's."
+        )
     report(f"The teacher found {n_entities:,} entities in {len(pseudo):,} unlabelled texts.")
-    if foreign := sorted(labels_in(pseudo) - labels_in(data.train)):
+    labels = labels_in(data.train)
+    if foreign := sorted(labels_in(pseudo) - labels):
         raise NoisyNerError(
             f"The teacher {teacher} finds {', '.join(foreign)}, which the training set never has, "
             "so the two would contradict each other. Give a teacher with the same labels."
         )
-    both = replace(data, train=[*data.train, *pseudo])
-    return train_recipe(both.job_in(job.output, job), keep_same=True)
+    if unfound := sorted(labels - labels_in(pseudo)):
+        report(
+            f"Warning: the teacher found no {', '.join(unfound)}. "
+            "Any in the unlabelled text will be learned as O."
+        )
+    return replace(data, train=[*data.train, *pseudo]).train_with(job)

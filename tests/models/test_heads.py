@@ -20,6 +20,7 @@ def test_a_head_learns_and_is_saved(bert, head, tmp_path):
     )
     assert first == second
     assert [text for text, confidence in first if 0.5 < confidence <= 1] == ["Bob Lee", "Rome"]
+    assert nlp.get_pipe("noisy_ner").predict([]) == []
     texts = ["", " ", "\n\n"]
     assert [doc.ents for doc in (*nlp.pipe(texts), *map(nlp, texts))] == [()] * 6
 

@@ -219,3 +219,12 @@ def test_a_bad_entry_is_refused_and_changes_nothing(bad, message):
     with pytest.raises(NoisyNerError, match=message):
         component.add_corrections([entry("missing", "cough", "A"), bad])
     assert component.corrections == ENTRIES
+
+
+def test_a_grown_entity_keeps_its_own_id_and_not_its_neighbours():
+    nlp = spacy.blank("en")
+    entry = {"kind": "wrong", "text": "cancer", "label": "DIS", "new_text": "lung cancer"}
+    nlp.add_pipe("entity_corrector").add_corrections([entry])
+    doc = nlp.make_doc("lung cancer")
+    doc.ents = [doc.char_span(0, 4, "ANAT", "Q_lung"), doc.char_span(5, 11, "DIS", "Q_cancer")]
+    assert [(span.text, span.kb_id_) for span in nlp(doc).ents] == [("lung cancer", "Q_cancer")]

@@ -66,3 +66,15 @@ def test_it_needs_trained_members():
         ensemble({})("Ann")
     with pytest.raises(NoisyNerError, match="cannot join"):
         ensemble({("a", 1): spacy.blank("en")})
+
+
+def test_an_ensemble_tags_a_long_text_to_its_end(bert):
+    doc = ensemble({("a", 1): always(bert, B_PER), ("a", 2): always(bert, B_PER)})("Ann " * 1500)
+    assert len(doc.ents) == 1500
+
+
+def test_frozen_components_save_while_others_train_with_averages(bert):
+    member = always(bert, B_PER)
+    for nlp in (member, ensemble({("a", 1): member})):
+        with nlp.use_params({(0, "W"): None}):
+            assert len(nlp("Ann").ents) == 1

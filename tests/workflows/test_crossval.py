@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import pytest
 import spacy
+import srsly
 from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
+from spacy_noisyner.data.predicting import predictions
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.workflows.crossval import assign_folds, cross_validate
-from spacy_noisyner.workflows.job_data import JobData, predictions
+from spacy_noisyner.workflows.job_data import JobData
 from spacy_noisyner.workflows.self_train import self_train
 from spacy_noisyner.workflows.template import ROOT
 from tests import toy
@@ -42,7 +44,7 @@ def raw_text(corpus, tmp_path):
 
 def test_copies_of_a_text_share_a_fold_and_folds_are_even():
     nlp = spacy.blank("en")
-    docs = [nlp(text) for text in ["a b.", "a  b .", "a b.", *"cdefghijk"]]
+    docs = [nlp(text) for text in ["a b.", "a  b .", "Ａ b.", *"cdefghijk"]]
     folds = assign_folds(docs, 3, seed=0)
     assert len(set(folds[:3])) == 1
     assert Counter(folds) == {1: 4, 2: 4, 3: 4}
@@ -89,9 +91,17 @@ def test_finished_members_are_kept_and_nothing_is_replaced_unasked(job, tmp_path
     assert ensemble.order == "recipes"
     assert "ents_f" in nlp.meta["performance"]
 
-    for jobs, n_folds in [([job], 2), ([job, second], 3)]:
+    corpus = job.output / "members/plain/fold-1/noisyner-data/train.spacy"
+    learned = corpus.read_bytes()
+    reseeded = [replace(j, overrides=j.overrides | {"system.seed": 3}) for j in (job, second)]
+    for jobs, n_folds in [([job], 2), ([job, second], 3), (reseeded, 2)]:
         with pytest.raises(NoisyNerError, match="--overwrite"):
             run(*jobs, n_folds=n_folds)
+    assert corpus.read_bytes() == learned
+    nlp.add_pipe("entity_ruler")
+    nlp.to_disk(job.output / "model-best", exclude=["ner_ensemble"])
+    with pytest.raises(NoisyNerError, match="--overwrite"):
+        run(job, second)
     nlp, times = run(replace(job, overwrite=True))
     assert (len(nlp.get_pipe("ner_ensemble").members), times) == (2, first_times)
 
@@ -108,6 +118,25 @@ def test_every_recipe_is_checked_before_any_trains(job, recipe, message):
     assert not job.output.exists()
 
 
+def test_every_encoder_is_checked_before_any_trains(job, tmp_path):
+    (tmp_path / "empty").mkdir()
+    recipe = str(shutil.copy(ROOT / "configs/plain.cfg", tmp_path / "my.cfg"))
+    jobs = [job, replace(job, recipe=recipe, encoder=str(tmp_path / "empty"))]
+    with pytest.raises(NoisyNerError, match="Cannot load the encoder"):
+        cross_validate(jobs, JobData.read(job, None, ignore), 2, "folds", ignore)
+    assert not job.output.exists()
+
+
+def test_labelled_text_is_known_in_raw_text_that_is_cut_or_cased_otherwise(job, tmp_path):
+    labelled = [{"text": text, "spans": []} for text in ("one\ntwo", "three", "four\nSigned")]
+    raw = ["ONE", "t w o", "five\nthree", "six\nSigned", "one more"]
+    srsly.write_jsonl(tmp_path / "train.jsonl", labelled)
+    srsly.write_jsonl(tmp_path / "raw.jsonl", [{"text": text} for text in raw])
+    job.overrides["paths.train"] = str(tmp_path / "train.jsonl")
+    data = JobData.read(job, tmp_path / "raw.jsonl", ignore)
+    assert [doc.text for doc in data.unlabelled] == raw[3:]
+
+
 def ruler(folder, label):
     nlp = spacy.blank("en")
     nlp.add_pipe("entity_ruler").add_patterns([{"label": label, "pattern": "today"}])
@@ -117,12 +146,20 @@ def ruler(folder, label):
 
 def test_self_training_adds_the_teachers_labels_to_the_labelled_text(job, raw_text, tmp_path):
     data = JobData.read(job, raw_text, ignore)
-    self_train(job, data, ruler(tmp_path / "teacher", "LOC"), ignore)
+    messages = []
+    self_train(job, data, ruler(tmp_path / "teacher", "LOC"), messages.append)
+    assert "the teacher found no PER" in messages[-1]
     learned = read(job.output / "noisyner-data/train.spacy")
     assert spans(learned[:96]) == spans(data.train)
     assert {span.text for doc in learned[96:] for span in doc.ents} == {"today"}
     assert all(doc.has_annotation("ENT_IOB", require_complete=True) for doc in learned[96:])
     assert len(learned) == 106
+
+    with pytest.raises(NoisyNerError, match="--overwrite"):
+        self_train(job, data, None, ignore)
+    assert not (job.output / "teacher").exists()
+    with pytest.raises(NoisyNerError, match="its own input"):
+        JobData.read(job, job.output / "noisyner-data/train.spacy", ignore)
 
 
 def test_self_training_refuses_a_foreign_teacher_and_text_with_nothing_new(
@@ -131,5 +168,7 @@ def test_self_training_refuses_a_foreign_teacher_and_text_with_nothing_new(
     with pytest.raises(NoisyNerError, match="finds DATE"):
         data = JobData.read(job, raw_text, ignore)
         self_train(job, data, ruler(tmp_path / "teacher", "DATE"), ignore)
+    with pytest.raises(NoisyNerError, match="finds no entity"):
+        self_train(job, data, "blank:en", ignore)
     with pytest.raises(NoisyNerError, match="no text that the labelled files lack"):
         JobData.read(job, corpus / "dev.spacy", ignore)
