@@ -85,7 +85,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("training/benchmarks/medical"))
     parser.add_argument("--dev-only", action="store_true", help="do not score test")
     parser.add_argument("--untimed", action="store_true", help="the machine has other work")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     if unknown := set(args.rows) - set(ROWS):
         parser.error(f"no row {', '.join(unknown)}")
     args.work.mkdir(parents=True, exist_ok=True)

@@ -10,8 +10,8 @@ from thinc.api import Config
 
 from ..errors import NoisyNerError
 
-# The least and the most that each setting may be, where the config has it as a number.
 SCHEDULE_MINIMUMS = {"phase_epochs": 1, "phase_steps": 1, "phase_entities": 0, "evaluations": 1}
+# The least and the most that each setting may be, where the config has it as a number.
 RANGES = {
     "nlp.batch_size": (1, math.inf),
     "training.accumulate_gradient": (1, math.inf),
