@@ -24,7 +24,7 @@ vars:
   # More arguments for `noisyner train`. On the command line, spaCy needs a space before the first:
   # --vars.train_args " --overwrite"
   train_args: ""
-  # Reading flags for all your files, likewise: --vars.convert_args " --encoding gb18030"
+  # Reading flags for train, dev and test, likewise: --vars.convert_args " --encoding gb18030"
   convert_args: ""
   # A folder of correction dictionaries to pack into the pipeline.
   corrections: ""
@@ -45,6 +45,8 @@ vars:
     # For an ensemble of several recipes, add the others: --vars.train_args " --recipe medical-crf"
     config: configs/medical.cfg
     folds: 5
+    # More arguments for `noisyner corrections`: --vars.medical.corrections_args " --exact"
+    corrections_args: ""
     name: noisyner_medical
 
 directories: [corpus, training, metrics, packages]
@@ -151,6 +153,7 @@ commands:
         python -m spacy_noisyner corrections "corpus/${vars.medical.dataset}/train.spacy"
         --predictions "training/${vars.medical.dataset}/out-of-fold.spacy"
         --lang ${vars.medical.lang} -o "training/${vars.medical.dataset}/corrections"
+        ${vars.medical.corrections_args}
 
   - name: medical-assemble
     help: Add the correction dictionaries to the ensemble

@@ -1,6 +1,6 @@
 """Table 3 of the medical paper, on cMedQANER: 800 labelled records, and 873 as raw text.
 
-    python benchmarks/medical.py DATA_DIR --epochs 6 [ROW...] [--dev-only] [--set SETTING VALUE]
+    python benchmarks/medical.py DATA_DIR --epochs 3 [ROW...] [--dev-only] [--set SETTING VALUE]
 
 Each row goes to benchmarks/results/medical.json as it arrives. A row that builds on another needs
 that one to have run, and its minutes are its own. A stopped row resumes, but is then not timed.
@@ -16,7 +16,7 @@ from pathlib import Path
 from command import RESULTS, copy_sentences, noisyner
 
 N_LABELLED = 800
-ROWS = ("single", "fgm", "self-training", "folds", "ensemble", "corrections")
+ROWS = ("single", "fgm", "self-training", "folds", "ensemble", "corrections", "exact")
 EPSILON = "--components.noisy_ner.model.encoder.epsilon"
 
 
@@ -27,10 +27,11 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
     shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", "medical"]
     shared += ["-o", folder, "--training.max_epochs", args.epochs]
     shared += [part for name, value in args.set for part in (f"--{name}", value)]
-    if row == "corrections":
-        found, dictionaries = work / "ensemble/out-of-fold.spacy", work / "dictionaries"
+    if row in ("corrections", "exact"):
+        found, dictionaries = work / "ensemble/out-of-fold.spacy", work / f"{row}-dictionaries"
+        flags = ["--lang", "zh", "--min-count", 1, *(["--exact"] if row == "exact" else [])]
         return [
-            ["corrections", train, "--predictions", found, "--lang", "zh", "-o", dictionaries],
+            ["corrections", train, "--predictions", found, *flags, "-o", dictionaries],
             ["assemble", work / "ensemble/model-best", "--corrections", dictionaries, "-o", folder],
         ], folder
     teaching = ["--unlabelled", work / "raw.conll", "--teacher", work / "single/model-best"]

@@ -29,6 +29,10 @@ def corrections(
     min_share: Annotated[
         float, typer.Option(help="Share of its mentions, and of its changes, that must be right.")
     ] = Thresholds.min_share,
+    exact: Annotated[
+        bool,
+        typer.Option("--exact", help="Let each consistently labelled string overrule the model."),
+    ] = False,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace dictionaries that have been edited.")
     ] = False,
@@ -51,6 +55,7 @@ def corrections(
         thresholds=Thresholds(min_count, min_share),
         options=options,
         accounts=accounts,
+        exact=exact,
         overwrite=overwrite,
     )
     for path, account in zip((train, predictions), accounts, strict=True):

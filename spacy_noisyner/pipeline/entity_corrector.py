@@ -120,24 +120,24 @@ def _make_changes(doc: Doc, changes: Sequence[Change]) -> None:
     for change in changes:
         present.difference_update(change.before)
         present.update(change.after)
-    added = []
+    added = {}
     for entry, before, after in changes:
         for new in present.intersection(after):
             first, last = bisect_left(starts, new.start), bisect_left(starts, new.end)
-            added.append(Span(doc, first, last, new.label))
+            added[new] = span = Span(doc, first, last, new.label)
             # Not the IDs of a neighbour that it swallows.
-            for old in (spans[stretch] for stretch in before):
-                if (spelling(old.text), old.label_) == (entry.string, entry.label):
-                    added[-1].id, added[-1].kb_id = old.id, old.kb_id
+            for old in (spans[stretch] for stretch in before if stretch in spans):
+                if spelling(old.text) == entry.string:
+                    span.id, span.kb_id = old.id, old.kb_id
     removed = [spans[old] for old in spans.keys() & {s for c in changes for s in c.before}]
-    for span in (*removed, *added):
+    for span in (*removed, *added.values()):
         for token in span:
             token.ent_id = token.ent_kb_id = 0
         # spaCy keeps an extension by offsets, so the model's confidence would outlive its entity.
         if Span.has_extension("confidence") and span._.confidence is not None:
             span._.confidence = None
     doc.set_ents([], outside=removed, default="unmodified")
-    doc.set_ents(added, default="unmodified")
+    doc.set_ents(list(added.values()), default="unmodified")
 
 
 def _record(change: Change, text: str) -> dict[str, Any]:

@@ -23,6 +23,7 @@ def write_dictionaries(
     thresholds: Thresholds,
     options: ReadOptions,
     accounts: tuple[Account, Account],
+    exact: bool = False,
     overwrite: bool = False,
 ) -> tuple[Counted, Consistency]:
     if output.exists() and not output.is_dir():
@@ -36,7 +37,7 @@ def write_dictionaries(
     predicted = _read_labelled(predictions, nlp, options, accounts[1])
     samples = pair_up(gold, predicted, str(train), str(predictions))
     usage = count_usage(samples)
-    entries = derive_corrections(samples, usage, thresholds)
+    entries = derive_corrections(samples, usage, thresholds, exact=exact)
     write_corrections(output, list(entries), entries)
     return entries, Consistency.of(usage)
 

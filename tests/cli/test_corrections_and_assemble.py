@@ -54,7 +54,7 @@ def test_derived_dictionaries_correct_the_assembled_pipeline():
         "胃,位,胃癌,病,3,3,3,0",
     ]
     output = run(assemble, "model", "--corrections", "derived", "-o", "out")
-    assert output == "Entries: wrong 1, redundant 1, missing 1.\nWrote out\n"
+    assert output == "Entries: wrong 1, redundant 1, missing 1, exact 0.\nWrote out\n"
     shutil.rmtree("derived")
     nlp = spacy.load("out")
     assert nlp.pipe_names == ["entity_ruler", "entity_corrector"]

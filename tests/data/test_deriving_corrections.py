@@ -18,10 +18,12 @@ def samples_of(*cases, lang="en"):
     return pair_up(gold, predicted, "train", "predictions")
 
 
-def derived(*cases, lang="en", **thresholds):
+def derived(*cases, lang="en", exact=False, **thresholds):
     """Each entry's fields, with its mentions, agreeing, fixes and breaks."""
     samples = samples_of(*cases, lang=lang)
-    entries = derive_corrections(samples, count_usage(samples), Thresholds(**thresholds))
+    entries = derive_corrections(
+        samples, count_usage(samples), Thresholds(**thresholds), exact=exact
+    )
     return {tuple(entry.to_dict().values()): counts for entry, counts in entries.items()}
 
 
@@ -64,6 +66,15 @@ def test_too_few_mentions_or_too_much_doubt_give_no_entry():
 
 def test_an_entry_that_would_break_as_much_as_it_fixes_is_dropped():
     assert derived((20, "[gout|A]"), (2, "[gout|A]", "gout"), (2, "no gout")) == {}
+
+
+def test_exact_entries_are_the_consistent_strings_that_do_no_harm():
+    cases = (2, "[gout|A]"), (2, "[flu|A]"), (2, "no flu"), (2, "[ear|B]"), (1, "[ear ache|A]")
+    assert derived(*cases) == {}
+    # Too rare for an entry of its own, "ear ache" would be cut down to "ear".
+    assert derived(*cases, exact=True) == {("exact", "gout", "A"): (2, 2, 0, 0)}
+    kept = {text for _, text, _ in derived(*cases, exact=True, min_count=1)}
+    assert kept == {"gout", "ear", "ear ache"}
 
 
 def test_no_single_character_is_added():

@@ -228,3 +228,26 @@ def test_a_grown_entity_keeps_its_own_id_and_not_its_neighbours():
     doc = nlp.make_doc("lung cancer")
     doc.ents = [doc.char_span(0, 4, "ANAT", "Q_lung"), doc.char_span(5, 11, "DIS", "Q_cancer")]
     assert [(span.text, span.kb_id_) for span in nlp(doc).ents] == [("lung cancer", "Q_cancer")]
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("a sore throat", "a [sore throat|SIGN]"),
+        ("a sore [throat|BODY]", "a [sore throat|SIGN]"),
+        ("[a sore|BODY] throat", "a [sore throat|SIGN]"),
+        ("[throat and ear|SIGN]", "[throat|BODY] and [ear|BODY]"),
+        ("a [sore throat|SIGN]", "a [sore throat|SIGN]"),
+    ],
+)
+def test_the_longest_exact_entry_overrules_whatever_it_touches(written, expected):
+    labels = {"sore throat": "SIGN", "throat": "BODY", "ear": "BODY"}
+    component = corrector(*(entry("exact", *pair) for pair in labels.items()))
+    doc = component(marked(written))
+    assert shown([doc]) == [expected]
+    assert bool(doc._.entity_corrections) == (written != expected)
+
+
+def test_an_exact_entry_overrules_the_other_kinds():
+    entries = entry("missing", "throat", "BODY"), entry("exact", "sore throat", "SIGN")
+    assert corrected("sore throat", *entries) == "[sore throat|SIGN]"

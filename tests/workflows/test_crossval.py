@@ -72,6 +72,8 @@ def test_no_fold_sees_its_held_out_text_even_as_pseudo_labels(job, raw_text):
         assert spans(learned[48:]) == spans(predictions(teacher, learned[48:]))
         assert spans(held_out) == spans(predictions(model, held_out))
         assert any(spans(held_out))
+        # The dictionaries come from all the folds, so no member may hold any.
+        assert model.pipe_names == teacher.pipe_names == ["noisy_ner"]
 
 
 def test_finished_members_are_kept_and_nothing_is_replaced_unasked(job, tmp_path):

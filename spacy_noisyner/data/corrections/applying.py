@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from .entries import MISSING, REDUNDANT, WRONG, Correction, without_repeats
+from .entries import EXACT, MISSING, REDUNDANT, WRONG, Correction, without_repeats
 from .finding import SearchedText, Stretch, overlapping
 
 
@@ -20,6 +20,7 @@ class Dictionaries:
         self._wrong: dict[tuple[str, str], list[Correction]] = defaultdict(list)
         self._redundant = {(e.string, e.label): e for e in self.entries if e.kind == REDUNDANT}
         self._missing = {e.string: e for e in self.entries if e.kind == MISSING}
+        self._exact = {e.string: e for e in self.entries if e.kind == EXACT}
         for entry in self.entries:
             if entry.kind == WRONG:
                 self._wrong[entry.string, entry.label].append(entry)
@@ -27,14 +28,15 @@ class Dictionaries:
     @property
     def strings(self) -> set[str]:
         """What a text must have been searched for."""
-        return {*self._missing, *(e.new_string for e in self.entries if e.kind == WRONG)}
+        moved_to = (entry.new_string for entry in self.entries if entry.kind == WRONG)
+        return {*self._missing, *self._exact, *moved_to}
 
     def correct(
         self, text: SearchedText, entities: Sequence[Stretch], blocked: Sequence[Stretch] = ()
     ) -> tuple[list[Stretch], list[Change]]:
         """The corrected entities in order, and the changes. No entity comes to touch `blocked`."""
         entities, changes = list(entities), []
-        for stage in (self._mend_wrong, self._remove_redundant, self._add_missing):
+        for stage in (self._mend_wrong, self._remove_redundant, self._add_missing, self._impose):
             taken = bytearray(len(text.text))
             made = []
             for change in sorted(stage(text, entities), key=_longest_first):
@@ -44,7 +46,9 @@ class Dictionaries:
                     continue
                 for start, end, _ in change.after:
                     taken[start:end] = b"\1" * (end - start)
-                made.append(change)
+                # An exact entry that holds already only keeps shorter ones out of its place.
+                if change.before != change.after:
+                    made.append(change)
             kept = set(entities).difference(*(change.before for change in made))
             entities = sorted(kept.union(*(change.after for change in made)))
             changes += sorted(made, key=lambda change: change.after or change.before)
@@ -72,6 +76,13 @@ class Dictionaries:
                 for place in places:
                     if not overlapping(entities, place):
                         yield Change(entry, (), (place._replace(label=entry.label),))
+
+    def _impose(self, text: SearchedText, entities: Sequence[Stretch]) -> Iterator[Change]:
+        for string, places in text.places.items():
+            if entry := self._exact.get(string):
+                for place in places:
+                    touched = tuple(overlapping(entities, place))
+                    yield Change(entry, touched, (place._replace(label=entry.label),))
 
 
 def _longest_first(change: Change) -> tuple[int, int]:

@@ -1,17 +1,18 @@
 """Derives the dictionaries from a training set's labels and its out-of-fold predictions.
 
 Each error of the predictions proposes an entry. It is kept if the labels nearly always agree with
-it, and if it does far more good than harm to the predictions.
+it, and if it does far more good than harm to the predictions. Exact entries are not in the paper:
+every labelled string proposes one.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ...errors import NoisyNerError
 from .applying import Dictionaries
-from .entries import MISSING, REDUNDANT, WRONG, Correction
+from .entries import EXACT, MISSING, REDUNDANT, WRONG, Correction
 from .evidence import UNLABELLED, Sample, Usage
 from .finding import Stretch, covering, overlapping
 
@@ -49,10 +50,12 @@ class Thresholds:
 Counted = dict[Correction, Counts]
 
 
-def derive_corrections(samples: Sequence[Sample], usage: Usage, thresholds: Thresholds) -> Counted:
+def derive_corrections(
+    samples: Sequence[Sample], usage: Usage, thresholds: Thresholds, *, exact: bool = False
+) -> Counted:
     """Kind by kind as they apply, each from the errors that the kinds before it leave."""
     wrong = _count_in_context(_distinct(_propose_wrong(samples)), samples)
-    wrong, samples = _select(wrong, samples, thresholds)
+    wrong, samples = _select(wrong, samples, thresholds, thresholds.helps)
 
     settled = {(entry.string, entry.label) for entry in wrong if entry.always_fits}
     redundant = {
@@ -60,7 +63,7 @@ def derive_corrections(samples: Sequence[Sample], usage: Usage, thresholds: Thre
         for entry in _distinct(_propose_redundant(samples))
         if (entry.string, entry.label) not in settled
     }
-    redundant, samples = _select(redundant, samples, thresholds)
+    redundant, samples = _select(redundant, samples, thresholds, thresholds.helps)
 
     missing = {
         entry: Counts(usage[entry.string].total(), usage[entry.string][entry.label])
@@ -68,8 +71,16 @@ def derive_corrections(samples: Sequence[Sample], usage: Usage, thresholds: Thre
         # 心 is anatomy, but not in 恶心.
         if len(entry.string) > 1
     }
-    missing, _ = _select(missing, samples, thresholds)
-    return wrong | redundant | missing
+    missing, samples = _select(missing, samples, thresholds, thresholds.helps)
+
+    labelled = {
+        entry: Counts(usage[entry.string].total(), usage[entry.string][entry.label])
+        for entry in (_distinct(_propose_exact(samples)) if exact else ())
+        if len(entry.string) > 1
+    }
+    # One that fixes nothing still guards its string against the shorter entries inside it.
+    labelled, _ = _select(labelled, samples, thresholds, lambda c: c.breaks <= c.fixes)
+    return wrong | redundant | missing | labelled
 
 
 def _propose_wrong(samples: Sequence[Sample]) -> Iterator[Correction]:
@@ -92,6 +103,12 @@ def _propose_missing(samples: Sequence[Sample]) -> Iterator[Correction]:
         for gold in sample.gold:
             if not overlapping(sample.predicted, gold):
                 yield Correction(MISSING, *_described(sample, gold))
+
+
+def _propose_exact(samples: Sequence[Sample]) -> Iterator[Correction]:
+    for sample in samples:
+        for gold in sample.gold:
+            yield Correction(EXACT, *_described(sample, gold))
 
 
 def _described(sample: Sample, entity: Stretch) -> tuple[str, str]:
@@ -132,14 +149,17 @@ def _overlaps(
 
 
 def _select(
-    proposed: Counted, samples: Sequence[Sample], thresholds: Thresholds
+    proposed: Counted,
+    samples: Sequence[Sample],
+    thresholds: Thresholds,
+    is_useful: Callable[[Counts], bool],
 ) -> tuple[Counted, list[Sample]]:
     """The entries that pass, most useful first, and the samples as these correct them."""
     kept = {entry: counts for entry, counts in proposed.items() if thresholds.labels_agree(counts)}
     # Entries compete for places, so dropping one can change the counts of another.
     while True:
         tried, corrected = _try_out(kept, samples)
-        kept = {entry: counts for entry, counts in tried.items() if thresholds.helps(counts)}
+        kept = {entry: counts for entry, counts in tried.items() if is_useful(counts)}
         if len(kept) == len(tried):
             return dict(sorted(kept.items(), key=lambda item: -item[1].fixes)), corrected
 

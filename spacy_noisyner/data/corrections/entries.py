@@ -7,12 +7,13 @@ from functools import cached_property
 from ..records import Place, show
 from ..terms.spelling import spelling
 
-WRONG, REDUNDANT, MISSING = "wrong", "redundant", "missing"
+WRONG, REDUNDANT, MISSING, EXACT = "wrong", "redundant", "missing", "exact"
 # The kinds in the order in which they apply, each with its fields.
 FIELDS = {
     WRONG: ("text", "label", "new_text", "new_label"),
     REDUNDANT: ("text", "label"),
     MISSING: ("text", "label"),
+    EXACT: ("text", "label"),
 }
 
 
@@ -33,6 +34,11 @@ class Correction:
     @cached_property
     def new_string(self) -> str:
         return spelling(self.new_text)
+
+    @property
+    def adds(self) -> bool:
+        """Whether the entry acts on its string even where nothing is predicted."""
+        return self.kind in (MISSING, EXACT)
 
     @property
     def always_fits(self) -> bool:
@@ -82,8 +88,8 @@ def without_repeats(entries: Iterable[Correction]) -> list[Correction]:
     claims: dict[tuple[str, ...], Correction] = {}
     kept = []
     for entry in entries:
-        if entry.kind == MISSING:
-            claim: tuple[str, ...] = (MISSING, entry.string)
+        if entry.adds:
+            claim: tuple[str, ...] = (entry.kind, entry.string)
         else:
             claim = (entry.kind, entry.string, entry.label, entry.new_string)
         earlier = claims.get(claim)
@@ -94,7 +100,7 @@ def without_repeats(entries: Iterable[Correction]) -> list[Correction]:
             raise _contradiction(entry, earlier)
     for entry in kept:
         removal = claims.get((REDUNDANT, entry.string, entry.label, ""))
-        if removal and (entry.kind == MISSING or entry.always_fits):
+        if removal and (entry.adds or entry.always_fits):
             raise _contradiction(entry, removal)
     return kept
 

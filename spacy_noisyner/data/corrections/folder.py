@@ -37,7 +37,7 @@ _NOT_TEXT = re.compile(
 def read_corrections(
     folder: Path, vocab: Vocab, encoding: str | None = None, account: Account | None = None
 ) -> list[Correction]:
-    """The entries of all three tables. A folder made by hand needs just one, and no manifest."""
+    """The entries of all the tables. A folder made by hand needs just one, and no manifest."""
     check_version(_read_manifest(folder).get("format_version", FORMAT_VERSION), str(folder))
     if not any(_tables(folder, kind) for kind in FIELDS):
         raise NoisyNerError(
