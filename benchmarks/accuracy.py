@@ -9,7 +9,7 @@ import argparse
 import json
 from pathlib import Path
 
-from command import RESULTS, copy_sentences, noisyner
+from command import RESULTS, copy_sentences, noisyner, save
 
 from spacy_noisyner.workflows.prepare import DATA_SETS
 
@@ -55,11 +55,9 @@ def main() -> None:
     parser.add_argument("--dev-only", action="store_true", help="do not score test")
     parser.add_argument("--untimed", action="store_true", help="the machine has other work")
     args = parser.parse_args()
-    RESULTS.mkdir(exist_ok=True)
     for run in args.runs:
         data_set, recipe = run.split(":")
-        result = json.dumps(measure(data_set, recipe, args), indent=2)
-        (RESULTS / f"{data_set}-{recipe}.json").write_text(result + "\n", encoding="utf-8")
+        save(measure(data_set, recipe, args), RESULTS / f"{data_set}-{recipe}.json")
 
 
 if __name__ == "__main__":

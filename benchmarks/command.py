@@ -1,5 +1,6 @@
 """Running and measuring the command line. Needs a Unix system."""
 
+import json
 import os
 import subprocess
 import sys
@@ -30,3 +31,8 @@ def copy_sentences(columns: Path, which: slice, copy: Path) -> Path:
     sentences = columns.read_text(encoding="utf-8").strip("\n").split("\n\n")
     copy.write_text("\n\n".join(sentences[which]) + "\n", encoding="utf-8")
     return copy
+
+
+def save(results: dict, file: Path) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")

@@ -7,7 +7,6 @@ Each time is that of the whole command, start-up included. Needs a Unix system.
 """
 
 import argparse
-import json
 import os
 import platform
 import random
@@ -16,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 import numpy
-from command import RESULTS, noisyner
+from command import RESULTS, noisyner, save
 
 VOCABULARY = 60_000
 WORDS_A_LINE = 24
@@ -72,7 +71,6 @@ def main() -> None:
     parser.add_argument("--terms", type=int, default=100_000)
     parser.add_argument("--output", type=Path, default=RESULTS / "data_speed.json")
     args = parser.parse_args()
-    args.output.parent.mkdir(parents=True, exist_ok=True)
     runs: list[dict] = []
     machine = {"cores": os.cpu_count(), "system": platform.platform(terse=True)}
     results = {"terms": args.terms, **machine, "python": platform.python_version(), "runs": runs}
@@ -88,7 +86,7 @@ def main() -> None:
                 smaller[name] = run["seconds"]
                 runs.append({"command": name, "words": n_words, **run})
                 print(runs[-1], flush=True)
-                args.output.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
+                save(results, args.output)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from command import RESULTS, copy_sentences, noisyner
+from command import RESULTS, copy_sentences, noisyner, save
 
 N_LABELLED = 800
 ROWS = ("single", "fgm", "self-training", "folds", "ensemble", "corrections", "exact")
@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("data_dir", type=Path)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}")
     parser.add_argument("--epochs", type=int, required=True)
-    parser.add_argument("--epsilon", type=float, default=1.0, help="of the FGM row")
+    parser.add_argument("--epsilon", type=float, default=10.0, help="of the FGM row")
     parser.add_argument("--set", nargs=2, action="append", default=[], help="a config override")
     parser.add_argument("--work", type=Path, default=Path("training/benchmarks/medical"))
     parser.add_argument("--dev-only", action="store_true", help="do not score test")
@@ -99,7 +99,7 @@ def main() -> None:
     splits = ("dev",) if args.dev_only else ("dev", "test")
     for row in args.rows or ROWS:
         results[row] = run_row(row, args) | {split: score(row, split, args) for split in splits}
-        file.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
+        save(results, file)
 
 
 if __name__ == "__main__":

@@ -10,11 +10,13 @@ from .assemble import assemble
 from .convert import convert
 from .corrections import corrections
 from .crossval import crossval
+from .distill import distill
 from .evaluate import evaluate
 from .init import init
 from .job import CONTEXT_SETTINGS
 from .label import label
 from .prepare import prepare
+from .quantize import quantize
 from .self_train import self_train
 from .train import train
 
@@ -36,6 +38,8 @@ app.command()(evaluate)
 app.command()(apply)
 app.command()(corrections)
 app.command()(assemble)
+app.command()(quantize)
+app.command(context_settings=CONTEXT_SETTINGS)(distill)
 
 
 def main() -> None:

@@ -1,14 +1,15 @@
 """`noisyner apply`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..data.account import Account
-from ..data.language import load_pipeline
-from ..data.predicting import predict_texts
 from ..data.reading import ReadOptions
+from ..workflows.apply import tagging
+from ..workflows.cluster import connect
 from ..workflows.device import use_gpu
 from . import options as shared
 
@@ -19,12 +20,15 @@ def apply(
     texts: Annotated[Path, typer.Argument(metavar="IN", help="A file, folder or zip.")],
     output: shared.Output,
     gpu_id: Annotated[int, typer.Option(help="GPU to use, or -1 for the CPU.")] = -1,
+    ray: shared.RayAddress = None,
     to: shared.OutputFormat = None,
     account_file: shared.AccountFile = None,
     *,
     options: ReadOptions,
 ) -> None:
     """Find entities with a trained pipeline. Labels that the input has are replaced.
+
+    If it is stopped, the same command resumes.
 
     \b
     Example:
@@ -33,5 +37,9 @@ def apply(
     shared.check_outputs([texts], output, account_file)
     use_gpu(gpu_id)
     account = Account()
-    docs = predict_texts([texts], load_pipeline(model), options, account)
-    shared.write_and_account(docs, output, to, account, account_file)
+    report = partial(typer.echo, err=True)
+    with (
+        connect(ray) as cluster,
+        tagging(model, texts, output, options, account, cluster, report) as docs,
+    ):
+        shared.write_and_account(docs, output, to, account, account_file)

@@ -7,10 +7,12 @@ from typing import Annotated
 import typer
 
 from ..pipeline.ner_ensemble import Order
+from ..workflows.cluster import connect
 from ..workflows.crossval import cross_validate
 from ..workflows.job_data import JobData
 from ..workflows.train import TrainingJob
 from .job import RECIPE_HELP, with_training_job
+from .options import RayAddress
 
 
 @with_training_job
@@ -27,6 +29,7 @@ def crossval(
     unlabelled: Annotated[
         str, typer.Option(metavar="PATH", help="Raw text, on which each member self-trains.")
     ] = "",
+    ray: RayAddress = None,
 ) -> Path:
     """Train each recipe on k folds, and write the ensemble and out-of-fold predictions.
 
@@ -38,4 +41,5 @@ def crossval(
     """
     jobs = [replace(job, recipe=name) for name in recipe or [job.recipe]]
     data = JobData.read(jobs[0], Path(unlabelled) if unlabelled else None, typer.echo)
-    return cross_validate(jobs, data, folds, order, typer.echo)
+    with connect(ray) as cluster:
+        return cross_validate(jobs, data, folds, order, typer.echo, cluster)

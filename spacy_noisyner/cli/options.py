@@ -41,6 +41,9 @@ OutputFormat = Annotated[
 AccountFile = Annotated[
     Path | None, typer.Option("--account", help="Also write the account to this file, as JSON.")
 ]
+RayAddress = Annotated[
+    str | None, typer.Option("--ray", metavar="HOST:PORT", help="Work on this Ray cluster.")
+]
 
 _FLAGS: dict[str, tuple[Any, str, str]] = {
     "format": (str | None, "--format", f"Input format: {', '.join(sorted(all_formats()))}."),

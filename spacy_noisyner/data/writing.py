@@ -32,26 +32,47 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
         raise Place(str(path)).error("is a folder or a device. Name a file to write.")
     # Through a link, it is the file behind it that is replaced.
     target = path.resolve()
-    new_folders = [folder for folder in target.parents if not folder.exists()]
     draft = target.with_name(f".noisyner-{uuid.uuid4().hex}.tmp")
-    try:
+    with new_parents(path):
         try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            stream = draft.open("xb")
-        except OSError as error:
-            raise Place(str(path)).error(
-                f"cannot be written ({error.strerror}). Choose another place."
-            ) from None
-        with stream:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(target)
+            with _open_draft(draft, path) as stream:
+                if target.exists():
+                    draft.chmod(target.stat().st_mode)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        except BaseException:
+            with suppress(OSError):
+                draft.unlink(missing_ok=True)
+            raise
+
+
+@contextmanager
+def new_parents(path: Path) -> Iterator[None]:
+    """Make the folders above `path`. If the block fails, those still empty are removed again."""
+    new_folders = [folder for folder in path.resolve().parents if not folder.exists()]
+    try:
+        with refusing_unwritable(path):
+            path.resolve().parent.mkdir(parents=True, exist_ok=True)
+        yield
     except BaseException:
         with suppress(OSError):
-            draft.unlink(missing_ok=True)
             for folder in new_folders:
                 folder.rmdir()
         raise
+
+
+@contextmanager
+def refusing_unwritable(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Place(str(path)).error(
+            f"cannot be written ({error.strerror}). Choose another place."
+        ) from None
+
+
+def _open_draft(draft: Path, path: Path) -> BinaryIO:
+    with refusing_unwritable(path):
+        return draft.open("xb")

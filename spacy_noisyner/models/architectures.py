@@ -4,14 +4,16 @@ from spacy.util import registry
 from thinc.api import Model
 
 from ..errors import NoisyNerError
-from .encoder import EncoderSettings, TransformerEncoder
+from .encoder import Encoder
 from .heads import BiLSTMCRFHead, CRFHead, Head, LinearHead
+from .quantized import QuantizedEncoder
 from .tagger import Tagger
 from .tok2vec import Tok2VecTagger
+from .transformer import EncoderSettings, TransformerEncoder
 
 
 @registry.architectures("spacy-noisyner.Tagger.v1")
-def build_tagger(encoder: TransformerEncoder, head: Head) -> Tagger:
+def build_tagger(encoder: Encoder, head: Head) -> Tagger:
     return Tagger(encoder, head)
 
 
@@ -28,9 +30,18 @@ def build_transformer_encoder(
     window: int = 128,
     attention_dropout: float = 0.0,
     normalize: bool = False,
+    cache_gb: float = 4.0,
 ) -> TransformerEncoder:
-    settings = EncoderSettings(name, layers, trainable_layers, window, attention_dropout, normalize)
-    return TransformerEncoder(settings)
+    return TransformerEncoder(
+        EncoderSettings(
+            name, layers, trainable_layers, window, attention_dropout, normalize, cache_gb
+        )
+    )
+
+
+@registry.architectures("spacy-noisyner.QuantizedEncoder.v1")
+def build_quantized_encoder(window: int = 128, normalize: bool = False) -> QuantizedEncoder:
+    return QuantizedEncoder(window, normalize)
 
 
 @registry.architectures("spacy-noisyner.FGM.v1")

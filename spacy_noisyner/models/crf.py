@@ -12,6 +12,7 @@ from torch import Tensor
 from torchcrf import CRF
 
 from ..data.tags import OUTSIDE, Allowed, Tags, valid_transitions
+from .devices import to_device
 from .distributions import chain_confidence
 from .packing import Packing
 
@@ -25,9 +26,9 @@ class ChainTags:
     def __init__(self, crf: CRF, emissions: Tensor, lengths: Sequence[int]) -> None:
         self.lengths = lengths
         device = emissions.device
-        forbidden = torch.from_numpy(~valid_transitions(crf.num_tags)).to(device)
+        forbidden = to_device(~valid_transitions(crf.num_tags), device)
         self._transitions = crf.transitions.masked_fill(forbidden, FORBIDDEN)
-        sizes = torch.tensor([n for n in lengths if n], dtype=torch.int64, device=device)
+        sizes = to_device(np.array([n for n in lengths if n], dtype=np.int64), device)
         self._last_words = sizes.cumsum(0) - 1
         starts = crf.start_transitions.masked_fill(forbidden[OUTSIDE], FORBIDDEN)
         # With the start and end scores folded in, no recurrence needs to know where a text ends.
@@ -50,7 +51,7 @@ class ChainTags:
         if not len(scores):
             return np.zeros(0, dtype=np.int64)
         if allowed is not None:
-            scores = scores.masked_fill(torch.from_numpy(~allowed).to(scores.device), -torch.inf)
+            scores = scores.masked_fill(to_device(~allowed, scores.device), -torch.inf)
         first, *rest = self._forwards.steps(scores)
         bests = [first]
         for step in rest:

@@ -1,5 +1,6 @@
 """Heads: from one vector a word to a distribution over tag sequences."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from torch import Tensor, nn
@@ -11,7 +12,7 @@ from .crf import ChainTags
 from .distributions import IndependentTags, TagDistribution
 
 
-class Head(nn.Module):
+class Head(nn.Module, ABC):
     """Holds no weights until `initialize`, which gives it the sizes."""
 
     def __init__(self, learn_rate_scale: float) -> None:
@@ -33,10 +34,16 @@ class Head(nn.Module):
     def emissions(self, vectors: Tensor, lengths: Sequence[int]) -> Tensor:
         return self.linear(self.dropout(vectors))
 
+    @abstractmethod
+    def distribution(self, emissions: Tensor, lengths: Sequence[int]) -> TagDistribution: ...
+
+    def forward(self, vectors: Tensor, lengths: Sequence[int]) -> TagDistribution:
+        return self.distribution(self.emissions(vectors, lengths), lengths)
+
 
 class LinearHead(Head):
-    def forward(self, vectors: Tensor, lengths: Sequence[int]) -> TagDistribution:
-        return IndependentTags(self.emissions(vectors, lengths).log_softmax(dim=-1), lengths)
+    def distribution(self, emissions: Tensor, lengths: Sequence[int]) -> TagDistribution:
+        return IndependentTags(emissions.log_softmax(dim=-1), lengths)
 
 
 class CRFHead(Head):
@@ -51,8 +58,8 @@ class CRFHead(Head):
     def rate_scales(self) -> list[tuple[nn.Module, float]]:
         return [*super().rate_scales(), (self.crf, self.transition_rate_scale)]
 
-    def forward(self, vectors: Tensor, lengths: Sequence[int]) -> TagDistribution:
-        return ChainTags(self.crf, self.emissions(vectors, lengths), lengths)
+    def distribution(self, emissions: Tensor, lengths: Sequence[int]) -> TagDistribution:
+        return ChainTags(self.crf, emissions, lengths)
 
 
 class BiLSTMCRFHead(CRFHead):

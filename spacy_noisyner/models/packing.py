@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .devices import to_device
+
 
 class Packing:
     """Reorders words from text by text to step by step.
@@ -22,7 +24,7 @@ class Packing:
         if backwards:
             steps = sizes - 1 - steps
         self.step_sizes: list[int] = np.bincount(steps).tolist()
-        self._order = torch.from_numpy(np.lexsort((-sizes, steps))).to(device)
+        self._order = to_device(np.lexsort((-sizes, steps)), device)
 
     def pack(self, rows: Tensor) -> Tensor:
         return rows[self._order]

@@ -1,6 +1,6 @@
 """Loading and saving a Hugging Face transformer, and running it without padding."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -51,16 +51,25 @@ def load_pretrained(source: str | Path, max_layers: int | None) -> tuple[Any, An
             "(its first use needs a connection), or a folder that holds a saved model and its "
             f"tokenizer. The cause: {cause}"
         ) from error
-    # transformers makes an empty tokenizer for a folder that has none.
-    if len(loaded.tokenizer) <= len(loaded.tokenizer.all_special_ids):
-        raise NoisyNerError(f"The encoder '{source}' has no vocabulary. Save its tokenizer there.")
-    return loaded.tokenizer, loaded.transformer
+    return _with_vocabulary(loaded.tokenizer, source), loaded.transformer
 
 
-def save_pretrained(tokenizer: Any, transformer: Any, path: Path) -> None:
+def load_tokenizer(path: Path) -> Any:
     with _quiet_transformers():
-        tokenizer.save_pretrained(path)
-        transformer.save_pretrained(path)
+        return _with_vocabulary(transformers.AutoTokenizer.from_pretrained(path), path)
+
+
+def _with_vocabulary(tokenizer: Any, source: str | Path) -> Any:
+    # transformers makes an empty tokenizer for a folder that has none.
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise NoisyNerError(f"The encoder '{source}' has no vocabulary. Save its tokenizer there.")
+    return tokenizer
+
+
+def save_pretrained(path: Path, *parts: Any) -> None:
+    with _quiet_transformers():
+        for part in parts:
+            part.save_pretrained(path)
 
 
 def layers_of(transformer: Any) -> nn.ModuleList:
@@ -73,21 +82,43 @@ def first_position(transformer: Any) -> int:
     return getattr(transformer.embeddings, "padding_idx", -1) + 1
 
 
+def embed(transformer: Any, ids: Tensor, positions: Tensor) -> Tensor:
+    positions = positions + first_position(transformer)
+    hidden = transformer.embeddings(input_ids=ids[None], position_ids=positions[None])[0]
+    if hasattr(transformer, "embeddings_project"):
+        return transformer.embeddings_project(hidden)
+    return hidden
+
+
+def run_layers(layers: Iterable[nn.Module], hidden: Tensor, **attention_inputs: Any) -> Tensor:
+    # Each process needs this, and a worker may have got the encoder without loading it.
+    register_packed_attention()
+    hidden = hidden.unsqueeze(0)
+    for layer in layers:
+        hidden = layer(hidden, **attention_inputs)
+    return hidden.squeeze(0)
+
+
 def packed_attention(
     module: nn.Module,
     query: Tensor,
     key: Tensor,
     value: Tensor,
-    attention_mask: None,
+    attention_mask: Tensor | None,
     *,
-    window_lengths: list[int],
+    window_lengths: Sequence[int] = (),
     dropout: float,
     scaling: float,
     **kwargs: Any,
 ) -> tuple[Tensor, None]:
-    """Attention within each of the windows that lie end to end in one row."""
-    windows = zip(*(x.split(window_lengths, dim=2) for x in (query, key, value)), strict=True)
+    """Attention within each of the windows that lie end to end in one row.
+
+    An exported graph cannot loop over the windows, and gives a mask in place of their lengths.
+    """
     attend = nn.functional.scaled_dot_product_attention
+    if attention_mask is not None:
+        return attend(query, key, value, attention_mask, scale=scaling).transpose(1, 2), None
+    windows = zip(*(x.split(window_lengths, dim=2) for x in (query, key, value)), strict=True)
     outputs = [attend(q, k, v, dropout_p=dropout, scale=scaling) for q, k, v in windows]
     return torch.cat([output.transpose(1, 2) for output in outputs], dim=1), None
 

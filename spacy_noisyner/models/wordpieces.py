@@ -1,10 +1,13 @@
 """From words to windows of wordpieces."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from ..data.normalization import normalized
@@ -26,6 +29,12 @@ class Window:
         return len(self.ids)
 
 
+def ids_and_positions(row: Sequence[Window]) -> NDArray[np.int64]:
+    """Two arrays over the row's wordpieces. Positions start at 0 in each window."""
+    ids = [piece for window in row for piece in window.ids]
+    return np.array([ids, [i for window in row for i in range(len(window))]], dtype=np.int64)
+
+
 class WindowSplitter:
     """Gives each word to exactly one window, with context from its neighbours on both sides."""
 
@@ -41,6 +50,7 @@ class WindowSplitter:
         self._unknown = hf_tokenizer.unk_token_id
         self._markers = set(hf_tokenizer.all_special_ids)
         self._normalize = normalize
+        self.size = size
         self._room = size - 2
         self._context = size // 8
         self._core = self._room - 2 * self._context

@@ -5,11 +5,11 @@ import timeit
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 
+from ..data.grouping import group_by_size
 from ..data.passages import Passage
 from ..data.tags import Words
-from ..models.encoder import group_by_size
-from ..models.tagger import Tagger
 from .phase import Phase
+from .student import Student
 
 SAMPLE_WORDS = 400
 # A step also pays for dropout, the optimizer and the teachers' averages.
@@ -27,7 +27,7 @@ class Forecast:
     ) -> None:
         spread = [passage.words for passage in corpus[:: max(1, len(corpus) // 20)]]
         sample = next(group_by_size(spread, SAMPLE_WORDS))
-        timings = [_seconds_for_word(student.tagger, sample) for student in phases[0].students]
+        timings = [_seconds_for_word(student, sample) for student in phases[0].students]
         frozen, trainable = map(sum, zip(*timings, strict=True))
         train_words, dev_words = sum(map(len, corpus)), sum(map(len, dev_texts))
         train_pass, dev_pass = trainable * train_words, trainable * dev_words
@@ -55,10 +55,10 @@ class Forecast:
         return pace * (self._seconds_until[-1] - self._seconds_until[step])
 
 
-def _seconds_for_word(tagger: Tagger, sample: Sequence[Words]) -> tuple[float, float]:
+def _seconds_for_word(student: Student, sample: Sequence[Words]) -> tuple[float, float]:
     """The time that one word takes through the frozen layers, and through the rest."""
     # The first pass also reads the weights from disk, so take the best of three.
-    passes = timeit.repeat(lambda: tagger.predict(sample), number=1, repeat=3)
+    passes = timeit.repeat(lambda: student.tagger.predict(sample), number=1, repeat=3)
     seconds = min(passes) / sum(map(len, sample))
-    frozen_share = tagger.encoder.n_frozen / len(tagger.encoder.layers)
+    frozen_share = student.encoder.n_frozen / len(student.encoder.layers)
     return seconds * frozen_share, seconds * (1 - frozen_share)

@@ -1,11 +1,11 @@
 """A stretch of training with one objective. A run is a list of these."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from ..data.passages import Passage
@@ -14,6 +14,8 @@ from .doubt import Doubt
 from .student import Student
 
 State = dict[str, Tensor]
+# They stay on the device, because reading one would make the host wait for it.
+Sums = dict[str, Tensor]
 
 
 def nest(prefix: str, state: State) -> State:
@@ -65,7 +67,7 @@ class Phase(ABC):
         self.rate = rate
 
     @abstractmethod
-    def learn(self, passages: Sequence[Passage], dropout: float) -> Counter[str]:
+    def learn(self, passages: Sequence[Passage], dropout: float) -> Sums:
         """Gather the students' gradients. Returns sums for the log, "loss" among them."""
 
     def networks(self) -> list[Network]:
@@ -104,9 +106,9 @@ class LabelPhase(Phase):
         self.name = name
         self._doubts = doubts
 
-    def learn(self, passages: Sequence[Passage], dropout: float) -> Counter[str]:
-        sums: Counter[str] = Counter()
+    def learn(self, passages: Sequence[Passage], dropout: float) -> Sums:
+        losses = []
         for student, doubt in zip(self.students, self._doubts, strict=True):
             labelled = [doubt(passage) for passage in passages] if doubt else passages
-            sums.update({"loss": student.learn_labels(labelled, dropout)})
-        return sums
+            losses.append(student.learn_labels(labelled, dropout))
+        return {"loss": torch.stack(losses).sum()}

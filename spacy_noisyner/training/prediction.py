@@ -10,6 +10,7 @@ from ..data.passages import Passage
 from ..data.tags import Words
 from ..models.distributions import TagDistribution
 from ..models.tagger import Tagger
+from ..models.transformer import TransformerEncoder
 from .log import Timer, logger
 
 PASSAGES_AT_ONCE = 256
@@ -29,8 +30,8 @@ def tag_probabilities(tagger: Tagger, corpus: Sequence[Passage]) -> NDArray[np.f
     return np.concatenate([batch.log_marginals().exp().half().cpu().numpy() for batch in batches])
 
 
-def run_frozen_layers(tagger: Tagger, texts: Sequence[Words]) -> None:
+def run_frozen_layers(encoder: TransformerEncoder, texts: Sequence[Words]) -> None:
     timer = Timer()
-    for share in tagger.encoder.remember(texts):
+    for share in encoder.remember(texts):
         if timer.is_due():
-            logger.info(f"Running the frozen layers of {tagger.encoder.name}, once: {share:.0%}")
+            logger.info(f"Running the frozen layers of {encoder.name}, once: {share:.0%}")

@@ -9,9 +9,10 @@ import torch
 from spacy.training import Example
 from thinc.api import Optimizer
 
+from ..data.grouping import group_by_size
 from ..data.passages import Passage
 from ..data.tags import Words
-from ..models.encoder import group_by_size
+from .allocator import keep_freed_memory
 from .forecast import Forecast
 from .log import Timer, format_duration, logger
 from .phase import Phase, State, nest, unnest
@@ -63,7 +64,8 @@ class Run:
         )
         texts = [*(passage.words for passage in self.inputs.corpus), *self.inputs.dev_texts]
         for student in self.students:
-            run_frozen_layers(student.tagger, texts)
+            run_frozen_layers(student.encoder, texts)
+        keep_freed_memory()
         self.forecast.start_clock(self.step)
 
     def update(self, examples: Sequence[Example], dropout: float) -> float:
@@ -75,10 +77,11 @@ class Run:
             # Each step has its own seed, so a resumed run needs no saved random state.
             torch.manual_seed(self.inputs.seed * 1_000_003 + self.step)
             self._step_is_seeded = True
-        sums: Counter[str] = Counter()
-        for passages in group_by_size(self.inputs.to_passages(examples), WORDS_AT_ONCE):
-            sums.update(self.phase.learn(passages, dropout))
-            sums.update(words=sum(map(len, passages)))
+        passages = self.inputs.to_passages(examples)
+        parts = [self.phase.learn(part, dropout) for part in group_by_size(passages, WORDS_AT_ONCE)]
+        sums: Counter[str] = Counter(words=sum(map(len, passages)))
+        for part in parts:
+            sums.update({key: value.item() for key, value in part.items()})
         self._sums.update(sums)
         return sums["loss"]
 

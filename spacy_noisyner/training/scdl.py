@@ -1,12 +1,12 @@
 """Lines 2 to 13 of Algorithm 1 in the SCDL paper: self denoising and collaborative denoising."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from ..data.passages import Passage
 from ..data.tags import Tags, Words
@@ -14,7 +14,7 @@ from ..errors import NoisyNerError, require_share
 from ..models.distributions import TagDistribution, split_texts
 from . import equations
 from .log import logger
-from .phase import Network, Phase, Ramp, State, nest, unnest
+from .phase import Network, Phase, Ramp, State, Sums, nest, unnest
 from .prediction import predict_corpus
 from .student import Student
 
@@ -54,7 +54,7 @@ class Pair:
         one_hot = np.eye(passage.allowed.shape[1], dtype=bool)
         return Passage(passage.words, one_hot[self.new_tags[passage.words]])
 
-    def self_denoise(self, passages: Sequence[Passage], dropout: float) -> tuple[float, int]:
+    def self_denoise(self, passages: Sequence[Passage], dropout: float) -> tuple[Tensor, Tensor]:
         """Lines 6 to 8. Returns the summed loss and the number of words selected."""
         settings = self.settings
         texts = [passage.words for passage in passages]
@@ -70,10 +70,10 @@ class Pair:
         if not settings.soft_labels:
             targets = equations.harden(targets)
 
-        def loss_of(tags: TagDistribution) -> torch.Tensor:
+        def loss_of(tags: TagDistribution) -> Tensor:
             return equations.soft_label_loss(tags.log_marginals(), targets, selected)
 
-        return self.student.learn(texts, loss_of, dropout), int(selected.sum())
+        return self.student.learn(texts, loss_of, dropout), selected.sum()
 
     def update_teacher(self) -> None:
         """Line 9."""
@@ -120,12 +120,10 @@ class DenoisingPhase(Phase):
         """Lines 2 and 3."""
         self.pairs = [Pair(student, self._settings) for student in self.students]
 
-    def learn(self, passages: Sequence[Passage], dropout: float) -> Counter[str]:
-        sums: Counter[str] = Counter()
-        for i, pair in enumerate(self.pairs, 1):
-            loss, n_selected = pair.self_denoise(passages, dropout)
-            sums.update({"loss": loss, f"selected {i}": n_selected})
-        return sums
+    def learn(self, passages: Sequence[Passage], dropout: float) -> Sums:
+        losses, counts = zip(*(p.self_denoise(passages, dropout) for p in self.pairs), strict=True)
+        selected = {f"selected {i}": count for i, count in enumerate(counts, 1)}
+        return {"loss": torch.stack(losses).sum(), **selected}
 
     def after_step(self, steps_done: int) -> dict[str, Any] | None:
         for pair in self.pairs:

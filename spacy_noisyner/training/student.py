@@ -3,15 +3,17 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import torch
 from thinc.api import Optimizer
 from torch import Tensor
 
 from ..data.passages import Passage
 from ..data.tags import Words
+from ..errors import NoisyNerError
 from ..models import fgm
+from ..models.devices import to_device
 from ..models.distributions import TagDistribution
 from ..models.tagger import Tagger
+from ..models.transformer import TransformerEncoder
 from .adamw import AdamW
 from .equations import label_loss
 
@@ -22,32 +24,38 @@ class Student:
     """Gathers gradients, with FGM's second pass if the encoder asks for it, and applies them."""
 
     def __init__(self, tagger: Tagger) -> None:
+        if not isinstance(tagger.encoder, TransformerEncoder):
+            raise NoisyNerError(
+                "A quantized network cannot learn. Train the pipeline that it was made from, and "
+                "quantize that again."
+            )
         self.tagger = tagger
+        self.encoder = tagger.encoder
         self._n_words = 0
         parts = [(tagger.encoder, 1.0), *tagger.head.rate_scales()]
         self._adamw = AdamW(tagger.encoder.name, parts)
 
     def allowed_tags(self, passages: Sequence[Passage]) -> Tensor:
         allowed = np.concatenate([passage.allowed for passage in passages])
-        return torch.from_numpy(allowed).to(self.tagger.encoder.transformer.device)
+        return to_device(allowed, self.encoder.device)
 
-    def learn_labels(self, passages: Sequence[Passage], dropout: float) -> float:
+    def learn_labels(self, passages: Sequence[Passage], dropout: float) -> Tensor:
         allowed = self.allowed_tags(passages)
         texts = [passage.words for passage in passages]
         return self.learn(texts, lambda tags: label_loss(tags, allowed), dropout)
 
     def learn(
         self, texts: Sequence[Words], loss_of: Callable[[TagDistribution], Tensor], dropout: float
-    ) -> float:
-        """Add the gradients of a summed loss, and return that loss."""
+    ) -> Tensor:
+        """Add the gradients of a summed loss, and return that loss, still on its device."""
 
-        def run_pass() -> float:
+        def run_pass() -> Tensor:
             loss = loss_of(self.tagger(texts, dropout))
             loss.backward()
             self._n_words += sum(map(len, texts))
-            return loss.item()
+            return loss.detach()
 
-        encoder = self.tagger.encoder
+        encoder = self.encoder
         if not encoder.fgm_epsilon:
             return run_pass()
         with fgm.watching(encoder.embedding) as probes:

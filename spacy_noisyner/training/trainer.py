@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol, runtime_checkable
 
 import numpy as np
-import torch
 from spacy.training import Example
 from thinc.api import Optimizer, set_dropout_rate
 
+from ..data.grouping import group_by_size
 from ..data.passages import Passage, to_passages
 from ..data.tags import TagSet
-from ..models.encoder import group_by_size
+from ..models.devices import to_device
 from ..models.tagger import Tagger
 from ..models.tok2vec import Tok2VecTagger
 from .adamw import AdamW
@@ -53,7 +53,7 @@ class PlainTrainer:
 
     def update(self, examples: Sequence[Example], dropout: float) -> float:
         parts = group_by_size(passages_of(examples, self._student.tagger.tag_set), WORDS_AT_ONCE)
-        return sum(self._student.learn_labels(part, dropout) for part in parts)
+        return float(sum(self._student.learn_labels(part, dropout) for part in parts))
 
     def finish_update(self, optimizer: Optimizer) -> None:
         self._student.step(optimizer)
@@ -74,7 +74,7 @@ class Tok2VecTrainer:
         allowed = np.concatenate([self._model.tag_set.allowed(example) for example in examples])
         tags, finish_backward = self._model.begin_tagging([e.predicted for e in examples], dropout)
         # The tok2vec gets the sum: beside another listener's gradient, a mean would be drowned.
-        loss = label_loss(tags, torch.from_numpy(allowed).to(self._model.head.linear.weight.device))
+        loss = label_loss(tags, to_device(allowed, self._model.head.linear.weight.device))
         if len(allowed):
             loss.backward()
         finish_backward()

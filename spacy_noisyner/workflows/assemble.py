@@ -1,11 +1,6 @@
 """A copy of a pipeline with correction dictionaries in it, ready for `spacy package`."""
 
-import os
-import shutil
-import stat
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
@@ -14,26 +9,20 @@ from spacy.language import Language
 from ..data.account import Account, printable
 from ..data.corrections.entries import FIELDS, Correction, without_repeats
 from ..data.corrections.folder import read_corrections
-from ..data.language import load_pipeline
-from ..errors import NoisyNerError
 from ..pipeline.entity_corrector import FACTORY, EntityCorrector
 from ..training.selection import META_KEY
-from .stamp import is_unchanged, write_stamp
-
-STAMP = ".noisyner-assembled"
+from .copying import PipelineCopy
 
 
 def assemble_pipeline(
     model: str, corrections: Path | None, output: Path, encoding: str | None = None
 ) -> list[str]:
     """Write `model` to `output`, with an `entity_corrector` last. Returns lines to report."""
-    nlp = load_pipeline(model)
-    if nlp.path is None:
-        raise NoisyNerError(f"{model} has no files. Give a saved pipeline's folder or name.")
-    _check_output(output, [nlp.path, corrections] if corrections else [nlp.path])
+    copy = PipelineCopy("assemble", model, output, [corrections] if corrections else [])
+    nlp = copy.nlp
     if corrections is None:
-        with _replacing(output, nlp.path):
-            return ["No corrections were given, so the pipeline is unchanged."]
+        copy.write(changed=[])
+        return ["No corrections were given, so the pipeline is unchanged."]
 
     account = Account()
     entries = read_corrections(corrections, nlp.vocab, encoding, account)
@@ -41,14 +30,10 @@ def assemble_pipeline(
     for name in replaced:
         nlp.remove_pipe(name)
     known = {label for labels in nlp.pipe_labels.values() for label in labels}
-    untouched = ["vocab", "tokenizer", *nlp.component_names]
     corrector = _add_corrector(nlp, entries)
     if (scores := nlp.meta.pop("performance", None)) and not replaced:
         nlp.meta.setdefault(META_KEY, {})["performance_before_corrections"] = scores
-    with _replacing(output, nlp.path) as staged:
-        for name in replaced:
-            shutil.rmtree(staged / name)
-        nlp.to_disk(staged, exclude=untouched)
+    copy.write(changed={*replaced, FACTORY})
 
     kinds = [entry["kind"] for entry in corrector.corrections]
     report = [f"Entries: {', '.join(f'{kind} {kinds.count(kind):,}' for kind in FIELDS)}."]
@@ -72,46 +57,3 @@ def _add_corrector(nlp: Language, entries: Sequence[Correction]) -> EntityCorrec
     corrector = cast(EntityCorrector, nlp.add_pipe(FACTORY))
     corrector.add_corrections(entry.to_dict() for entry in distinct)
     return corrector
-
-
-def _check_output(output: Path, inputs: Sequence[Path]) -> None:
-    target = output.resolve()
-    for path in inputs:
-        if target.is_relative_to(path.resolve()) or path.resolve().is_relative_to(target):
-            raise NoisyNerError(f"{output} overlaps the input {path}. Choose a separate folder.")
-    if not target.exists() or (target.is_dir() and not any(target.iterdir())):
-        return
-    if not (target / STAMP).is_file():
-        raise NoisyNerError(
-            f"{output} exists, and `noisyner assemble` did not write it. Choose another folder."
-        )
-    if not is_unchanged(target / STAMP):
-        raise NoisyNerError(
-            f"{output} has been changed since `noisyner assemble` wrote it. Choose another "
-            "folder, or delete it."
-        )
-
-
-@contextmanager
-def _replacing(output: Path, source: Path) -> Iterator[Path]:
-    """A copy of `source` that becomes `output` if the block succeeds."""
-    target = output.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".noisyner-", dir=target.parent) as work:
-        staged, earlier = Path(work, "new"), Path(work, "earlier")
-        shutil.copytree(source, staged)
-        # The source may be read-only, as an installed pipeline can be.
-        for path in (staged, *staged.rglob("*")):
-            path.chmod(path.stat().st_mode | stat.S_IWUSR)
-        yield staged
-        write_stamp(staged / STAMP)
-        for file in filter(Path.is_file, staged.rglob("*")):
-            with file.open("rb+") as stream:
-                os.fsync(stream.fileno())
-        try:
-            if target.exists():
-                target.rename(earlier)
-            staged.rename(target)
-        finally:
-            if earlier.exists() and not target.exists():
-                earlier.rename(target)

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,7 +21,9 @@ from ..models.pretrained import load_pretrained
 from ..pipeline.ner_ensemble import NerEnsemble, Order
 from ..training.selection import META_KEY
 from . import output
+from .cluster import Cluster
 from .corpus_checks import text_key
+from .device import use_gpu
 from .job_data import JobData, Report
 from .recipe import choose_encoders, load_recipe
 from .self_train import self_train
@@ -53,7 +56,12 @@ def assign_folds(docs: Sequence[Doc], n_folds: int, seed: int) -> list[int]:
 
 
 def cross_validate(
-    jobs: Sequence[TrainingJob], data: JobData, n_folds: int, order: Order, report: Report
+    jobs: Sequence[TrainingJob],
+    data: JobData,
+    n_folds: int,
+    order: Order,
+    report: Report,
+    cluster: Cluster | None = None,
 ) -> Path:
     """`jobs` differ in their recipes alone. With unlabelled text, each member self-trains."""
     recipes = _by_name(jobs)
@@ -64,14 +72,23 @@ def cross_validate(
     with folder.claim():
         if not (jobs[0].overwrite or _holds_ensemble_of_some(folder, keys)):
             folder.refuse_to_overwrite()
-        paths = {}
-        for number, (name, fold) in enumerate(keys, 1):
-            report(f"\nMember {number} of {len(keys)}: {name}, fold {fold}")
+        tasks = []
+        for name, fold in keys:
             seen = [doc for doc, own in zip(data.train, folds, strict=True) if own != fold]
             job = replace(recipes[name], output=folder.path / "members" / name / f"fold-{fold}")
-            paths[name, fold] = _train_member(job, replace(data, train=seen), report)
+            tasks.append((job, replace(data, train=seen)))
+        if cluster:
+            trained = cluster.map(partial(_train_on_worker, folder.lock), tasks)
+            for number, path in enumerate(trained, 1):
+                report(f"{number} of {len(keys)} members are done: {path}")
+        else:
+            for number, ((name, fold), task) in enumerate(zip(keys, tasks, strict=True), 1):
+                report(f"\nMember {number} of {len(keys)}: {name}, fold {fold}")
+                _train_member(*task, report)
 
-        members = {key: spacy.load(path) for key, path in paths.items()}
+        use_gpu(jobs[0].gpu_id)
+        paths = (job.output / output.MODEL for job, _ in tasks)
+        members = dict(zip(keys, map(spacy.load, paths), strict=True))
         held_out = _predict_held_out(members, data.train, folds)
         agreement = _scores(held_out, data.train)["ents_f"]
         report(f"\nOut of fold, F1 against the training labels is {agreement * 100:.2f}.")
@@ -112,6 +129,11 @@ def _by_name(jobs: Sequence[TrainingJob]) -> dict[str, TrainingJob]:
                 f"The recipe '{job.recipe}' has the components {settings['pipeline']}, and an "
                 "ensemble would hold only noisy_ner. Add the others to the ensemble afterwards."
             )
+        if config["components"][settings["pipeline"][0]].get("factory", "noisy_ner") != "noisy_ner":
+            raise NoisyNerError(
+                f"The recipe '{job.recipe}' has no noisy_ner, which an ensemble's members need. "
+                "Choose another recipe."
+            )
         if (name := Path(job.recipe).stem) in named:
             raise NoisyNerError(f"Two recipes are called '{name}'. Rename or leave out one.")
         named[name] = job
@@ -136,6 +158,16 @@ def _train_member(job: TrainingJob, data: JobData, report: Report) -> Path:
         # Its teacher is its own: any other fold's would pass on what it saw of the held-out text.
         return self_train(job, data, None, report)
     return data.train_with(job)
+
+
+def _train_on_worker(lock: Path, task: tuple[TrainingJob, JobData], gpu_id: int) -> Path:
+    job, data = task
+    if not lock.exists():
+        raise NoisyNerError(
+            f"{lock.parents[1]} is not the folder that this run writes to. Choose an output "
+            "folder on storage that every node has at the same path."
+        )
+    return _train_member(replace(job, gpu_id=gpu_id), data, print)
 
 
 def _predict_held_out(

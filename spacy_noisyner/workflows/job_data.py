@@ -33,26 +33,23 @@ class JobData:
 
     @classmethod
     def read(cls, job: TrainingJob, unlabelled: Path | None, report: Report) -> "JobData":
-        nlp = blank_language(load_recipe(job.recipe, job.overrides)["nlp"]["lang"])
-        paths = [job.overrides.get(key) for key in ("paths.train", "paths.dev")]
-        _refuse_own_copies(job.output, [*paths, unlabelled])
-        train, dev = (_read_labelled(path, nlp, job.read_options, report) for path in paths)
+        nlp = _language_of(job, unlabelled)
+        train, dev = (_read_labelled(job, key, nlp, report) for key in ("paths.train", "paths.dev"))
         if unlabelled is None:
             return cls(train, dev, [])
-        account = Account()
-        # The other reading flags describe labels, and the files that hold them.
-        options = ReadOptions(encoding=job.read_options.encoding)
-        texts = [doc for _, doc in read_texts([unlabelled], nlp, options, account)]
-        new = _unseen(texts, [*train, *dev])
-        account.texts = len(new)
-        report(f"{unlabelled}:\n{account.summary()}")
-        if not new:
-            raise NoisyNerError(
-                f"{unlabelled} has no text that the labelled files lack. Give other raw text."
-            )
-        if n_left_out := len(texts) - len(new):
-            report(f"Left out {n_left_out:,} texts that are blank, or in the labelled files.")
-        return cls(train, dev, new)
+        return cls(
+            train, dev, _read_raw(unlabelled, nlp, _raw_options(job), [*train, *dev], report)
+        )
+
+    @classmethod
+    def read_as_raw(cls, job: TrainingJob, unlabelled: Path | None, report: Report) -> "JobData":
+        """The training file gives only its text, which comes first among the unlabelled."""
+        nlp = _language_of(job, unlabelled)
+        dev = _read_labelled(job, "paths.dev", nlp, report)
+        texts = _read_raw(Path(job.overrides["paths.train"]), nlp, job.read_options, dev, report)
+        if unlabelled:
+            texts += _read_raw(unlabelled, nlp, _raw_options(job), [*texts, *dev], report)
+        return cls([], dev, texts)
 
     def train_with(self, job: TrainingJob) -> Path:
         """Run `job` on the labelled corpora, of which its output folder keeps a copy."""
@@ -67,6 +64,34 @@ class JobData:
                     overrides[f"paths.{name}"] = str(path)
             job = replace(job, overrides=overrides, read_options=ReadOptions())
             return train_recipe(job, keep_same=True)
+
+
+def _language_of(job: TrainingJob, unlabelled: Path | None) -> Language:
+    paths = [job.overrides.get(key) for key in ("paths.train", "paths.dev")]
+    _refuse_own_copies(job.output, [*paths, unlabelled])
+    return blank_language(load_recipe(job.recipe, job.overrides)["nlp"]["lang"])
+
+
+def _raw_options(job: TrainingJob) -> ReadOptions:
+    """The other reading flags describe labels, and the files that hold them."""
+    return ReadOptions(encoding=job.read_options.encoding)
+
+
+def _read_raw(
+    path: Path, nlp: Language, options: ReadOptions, labelled: Sequence[Doc], report: Report
+) -> list[Doc]:
+    account = Account()
+    texts = [doc for _, doc in read_texts([path], nlp, options, account)]
+    new = _unseen(texts, labelled)
+    account.texts = len(new)
+    report(f"{path}:\n{account.summary()}")
+    if not new:
+        raise NoisyNerError(
+            f"{path} has no text that the labelled files lack. Give other raw text."
+        )
+    if n_left_out := len(texts) - len(new):
+        report(f"Left out {n_left_out:,} texts that are blank, or in the labelled files.")
+    return new
 
 
 def _unseen(texts: Sequence[Doc], labelled: Sequence[Doc]) -> list[Doc]:
@@ -90,13 +115,11 @@ def _refuse_own_copies(output: Path, inputs: Iterable[str | Path | None]) -> Non
             )
 
 
-def _read_labelled(
-    path: str | None, nlp: Language, options: ReadOptions, report: Report
-) -> list[Doc]:
-    if not path:
+def _read_labelled(job: TrainingJob, key: str, nlp: Language, report: Report) -> list[Doc]:
+    if not (path := job.overrides.get(key)):
         return []
     account = Account()
-    docs = list(read_docs(Path(path), nlp, options, account))
+    docs = list(read_docs(Path(path), nlp, job.read_options, account))
     report(f"{path}:\n{account.summary()}")
     if not docs:
         raise NoisyNerError(f"{path} is empty. Give a file with labelled text.")

@@ -35,7 +35,7 @@ def fingerprint(config: Config, train: Sequence[Example], dev: Sequence[Example]
     return {
         "training data": _digest(map(_content, train)),
         "dev data": _digest(map(_content, dev)),
-        "config": _digest([settings]),
+        "config": _digest([_without_cache_size(settings)]),
     }
 
 
@@ -44,6 +44,7 @@ class OutputFolder:
         self.path = path
         self._results = results
         self._work = path / "noisyner-unfinished"
+        self.lock = self._work / "lock"
         self.checkpoint = self._work / "checkpoint.safetensors"
 
     @contextmanager
@@ -51,7 +52,7 @@ class OutputFolder:
         """Keep other runs out, and turn a full disk into one message."""
         try:
             self._work.mkdir(parents=True, exist_ok=True)
-            with FileLock(self._work / "lock", timeout=0):
+            with FileLock(self.lock, timeout=0):
                 # What a killed run left half written would count against this one's disk.
                 for leftover in filter(Path.is_dir, self._work.iterdir()):
                     self._clear(leftover)
@@ -115,7 +116,11 @@ class OutputFolder:
         for name in self._results:
             if (self.path / name).is_dir():
                 (self.path / name).rename(staged / f"{name}-replaced")
-            (staged / name).replace(self.path / name)
+            if (staged / name).exists():
+                (staged / name).replace(self.path / name)
+            else:
+                # This kind of run has no such result, and the earlier run's would mislead.
+                (self.path / name).unlink(missing_ok=True)
         self.discard_checkpoint()
 
     def discard_checkpoint(self) -> None:
@@ -131,6 +136,13 @@ class OutputFolder:
     def _tidy(self) -> None:
         if not self.checkpoint.exists():
             shutil.rmtree(self._work, ignore_errors=True)
+
+
+def _without_cache_size(block: Any) -> Any:
+    """A run must resume with a smaller cache, which changes no more than rounding."""
+    if not isinstance(block, dict):
+        return block
+    return {key: _without_cache_size(value) for key, value in block.items() if key != "cache_gb"}
 
 
 def _content(example: Example) -> object:

@@ -1,7 +1,9 @@
-"""`noisyner self-train`: a teacher labels raw text, and a new model learns from both."""
+"""`noisyner self-train` and `distill`: a teacher labels raw text, and a new model learns it."""
 
 from dataclasses import replace
 from pathlib import Path
+
+from spacy.language import Language
 
 from ..data.language import load_pipeline
 from ..data.predicting import predictions
@@ -23,7 +25,19 @@ def self_train(job: TrainingJob, data: JobData, teacher: str | None, report: Rep
             OutputFolder(job.output).refuse_to_overwrite()
         report(f"Training the teacher, in {folder}")
         teacher = str(data.train_with(replace(job, output=folder)))
-    pseudo = predictions(load_pipeline(teacher), data.unlabelled)
+    return _teach(job, data, load_pipeline(teacher), teacher, report)
+
+
+def distill(job: TrainingJob, teacher: str, unlabelled: Path | None, report: Report) -> Path:
+    """Self-training in which the teacher labels the training set's text too."""
+    use_gpu(job.gpu_id)
+    nlp = load_pipeline(teacher)
+    job = replace(job, overrides={"nlp.lang": nlp.lang} | job.overrides)
+    return _teach(job, JobData.read_as_raw(job, unlabelled, report), nlp, teacher, report)
+
+
+def _teach(job: TrainingJob, data: JobData, nlp: Language, teacher: str, report: Report) -> Path:
+    pseudo = predictions(nlp, data.unlabelled)
     n_entities = sum(len(doc.ents) for doc in pseudo)
     if not n_entities:
         raise NoisyNerError(
@@ -31,7 +45,7 @@ def self_train(job: TrainingJob, data: JobData, teacher: str | None, report: Rep
             "there are none. Give a better trained teacher, or text like the training set's."
         )
     report(f"The teacher found {n_entities:,} entities in {len(pseudo):,} unlabelled texts.")
-    labels = labels_in(data.train)
+    labels = labels_in(data.train or pseudo)
     if foreign := sorted(labels_in(pseudo) - labels):
         raise NoisyNerError(
             f"The teacher {teacher} finds {', '.join(foreign)}, which the training set never has, "

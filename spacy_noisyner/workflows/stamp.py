@@ -9,18 +9,17 @@ from pathlib import Path
 
 
 def write_stamp(stamp: Path) -> None:
-    stamp.write_bytes(_checksum(stamp))
+    stamp.write_bytes(checksum(stamp.parent, stamp.name))
 
 
 def is_unchanged(stamp: Path) -> bool:
-    return stamp.is_file() and stamp.read_bytes() == _checksum(stamp)
+    return stamp.is_file() and stamp.read_bytes() == checksum(stamp.parent, stamp.name)
 
 
-def _checksum(stamp: Path) -> bytes:
-    folder = stamp.parent
+def checksum(folder: Path, except_for: str = "") -> bytes:
     digest = hashlib.sha256()
     for name in sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*")):
-        if name != stamp.name and (folder / name).is_file():
+        if name != except_for and (folder / name).is_file():
             with (folder / name).open("rb") as stream:
                 digest.update(os.fsencode(name) + hashlib.file_digest(stream, "sha256").digest())
     return digest.hexdigest().encode()

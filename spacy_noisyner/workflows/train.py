@@ -1,11 +1,9 @@
 """`noisyner train`: spaCy's loop, with a fitted schedule, checkpoints and a guarded folder."""
 
-import itertools
 import json
-import random
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -33,6 +31,8 @@ from . import output, recipe
 from .corpus_checks import corpus_warnings, require_entities
 from .device import use_gpu
 from .interruption import Interrupted, deferred_signals
+from .spacy_loop import spacy_steps
+from .stock import is_stock, train_stock
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,12 @@ def train_recipe(job: TrainingJob, *, keep_same: bool = False) -> Path:
                 # A kill just after the model was put in place leaves the checkpoint behind.
                 if checkpoint.is_of_run(folder.checkpoint, fingerprint):
                     folder.discard_checkpoint()
+            elif is_stock(blank):
+                _guard(job, folder, fingerprint)
+                with folder.publish() as staged:
+                    config.to_disk(staged / output.CONFIG)
+                    nlp = init_nlp(config, use_gpu=job.gpu_id)
+                    train_stock(nlp, staged, fingerprint)
             else:
                 _train(job, config, train, folder, fingerprint, log_step)
     finally:
@@ -87,6 +93,8 @@ def train_recipe(job: TrainingJob, *, keep_same: bool = False) -> Path:
 
 def _resolve_settings(nlp: Language) -> dict[str, Any]:
     settings = registry.resolve(nlp.config.interpolate()["training"], schema=ConfigSchemaTraining)
+    if is_stock(nlp):
+        return settings
     if not isinstance(settings["before_update"], RunCallback):
         raise NoisyNerError(
             "The config's [training.before_update] must be spacy-noisyner.SCDL.v1 or "
@@ -125,10 +133,7 @@ def _train(
     fingerprint: output.Fingerprint,
     log_step: LogStep,
 ) -> None:
-    if not job.overwrite:
-        folder.refuse_to_overwrite()
-    # Whatever can be refused is, before the encoders take their time to load.
-    _can_resume(job, folder, fingerprint)
+    _guard(job, folder, fingerprint)
     logger.info("Loading the encoders")
     nlp = init_nlp(config, use_gpu=job.gpu_id)
     settings = _resolve_settings(nlp)
@@ -142,9 +147,13 @@ def _train(
     logger.info(f"This run needs up to {n_bytes / 1e6:,.0f} MB of disk in {folder.path}")
     run.start()
 
+    def best_so_far() -> tuple[float, dict[str, Any]]:
+        best = run.selection.best or {}
+        return best.get("dev_score") or 0.0, best.get("dev_scores", {})
+
     timer = Timer(job.checkpoint_seconds)
     with deferred_signals() as signals:
-        for info in _steps(nlp, settings, run, examples):
+        for info in spacy_steps(nlp, settings, examples, first_step=run.step, scores=best_so_far):
             log_step(info)
             if run.is_finished:
                 break
@@ -158,6 +167,13 @@ def _train(
             _write_results(staged, nlp, settings, run)
 
 
+def _guard(job: TrainingJob, folder: output.OutputFolder, run: output.Fingerprint) -> None:
+    """Refuse whatever can be refused before a network takes its time to load."""
+    if not job.overwrite:
+        folder.refuse_to_overwrite()
+    _can_resume(job, folder, run)
+
+
 def _can_resume(job: TrainingJob, folder: output.OutputFolder, run: output.Fingerprint) -> bool:
     """`job.restart` discards only what cannot resume, so that the same command always resumes."""
     if not folder.checkpoint.exists():
@@ -169,42 +185,6 @@ def _can_resume(job: TrainingJob, folder: output.OutputFolder, run: output.Finge
             raise
         folder.discard_checkpoint()
     return folder.checkpoint.exists()
-
-
-def _steps(
-    nlp: Language, settings: dict[str, Any], run: Run, examples: Sequence[Example]
-) -> Iterator[dict[str, Any] | None]:
-    """spaCy's loop, from the run's current step. Yields what a spaCy logger takes."""
-    batches = loop.create_train_batches(nlp, lambda _: examples, settings["batcher"], max_epochs=0)
-
-    def seeded_batches() -> Iterator[Any]:
-        for step in itertools.count():
-            # spaCy shuffles with the global generator, which anything else may draw from.
-            random.seed(f"{run.inputs.seed}/{step}")
-            yield next(batches)
-
-    def best_so_far() -> tuple[float, dict[str, Any]]:
-        best = run.selection.best or {}
-        return best.get("dev_score") or 0.0, best.get("dev_scores", {})
-
-    for _ in range(run.step):
-        settings["optimizer"].step_schedules()
-    steps = loop.train_while_improving(
-        nlp,
-        settings["optimizer"],
-        itertools.islice(seeded_batches(), run.step, None),
-        best_so_far,
-        dropout=float(settings["dropout"]),
-        eval_frequency=settings["eval_frequency"],
-        accumulate_gradient=settings["accumulate_gradient"],
-        # The run evaluates and stops by itself, in a way that survives a resume.
-        patience=0,
-        max_steps=0,
-        exclude=settings["frozen_components"],
-        annotating_components=settings["annotating_components"],
-        before_update=settings["before_update"],
-    )
-    return (None if is_best is None else info for _, info, is_best in steps)
 
 
 def _write_results(folder: Path, nlp: Language, settings: dict[str, Any], run: Run) -> None:

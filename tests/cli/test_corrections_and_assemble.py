@@ -12,7 +12,6 @@ from spacy_noisyner.cli.evaluate import evaluate
 from spacy_noisyner.data.writing import write_docs
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.pipeline.entity_corrector import EntityCorrector
-from spacy_noisyner.workflows.assemble import STAMP
 from tests.data.support import run, save, shown
 from tests.marked import marked
 
@@ -120,7 +119,7 @@ def test_without_corrections_the_pipeline_is_unchanged():
     run(assemble, "model", "--corrections", "mine", "-o", "out")
     run(assemble, "model", "--corrections", "", "-o", "out")
     copied = contents("out")
-    del copied[STAMP]
+    del copied[".noisyner-assembled"]
     assert copied == contents("model")
 
 

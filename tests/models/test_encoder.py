@@ -1,3 +1,4 @@
+import pickle
 import shutil
 from pathlib import Path
 
@@ -133,3 +134,23 @@ def test_an_unusable_encoder_gives_one_message(damage, message, bert, tmp_path):
     damage(folder)
     with pytest.raises(NoisyNerError, match=message):
         load(folder)
+
+
+def test_past_the_caches_limit_the_frozen_layers_run_again(bert):
+    # Room for the first text's 11 wordpieces, and not for the second's 8.
+    encoder = load(bert, trainable_layers=1, cache_gb=15 * 32 * 2 / 1e9)
+    exact = encoder(TEXTS)
+    list(encoder.remember(TEXTS))
+    computed = []
+    encoder.layers[0].register_forward_hook(lambda _m, _i, out: computed.append(out.shape[1]))
+
+    torch.testing.assert_close(encoder(TEXTS), exact, atol=5e-3, rtol=0)
+
+    assert computed == [8 + 3]
+
+
+def test_a_pickled_encoder_leaves_its_cache_behind(bert):
+    encoder = load(bert, trainable_layers=1)
+    exact = encoder(TEXTS)
+    list(encoder.remember(TEXTS))
+    torch.testing.assert_close(pickle.loads(pickle.dumps(encoder))(TEXTS), exact)

@@ -27,7 +27,7 @@ def test_equation_2_has_one_norm_for_all_the_gradients():
 @pytest.mark.parametrize("trainable_layers", [None, 1, 0])
 @pytest.mark.parametrize("head", toy.HEADS)
 def test_the_second_pass_goes_up_the_gradient_by_epsilon(bert, head, trainable_layers, monkeypatch):
-    monkeypatch.setattr(encoder, "PIECES_IN_ROW", 30)
+    monkeypatch.setattr(encoder.Encoder, "pieces_in_row", 30)
     student, passages = lesson(bert, head=head, trainable_layers=trainable_layers, epsilon=0.01)
     tagger = student.tagger
     weights = {name: weight.clone() for name, weight in tagger.state_dict().items()}
@@ -35,12 +35,12 @@ def test_the_second_pass_goes_up_the_gradient_by_epsilon(bert, head, trainable_l
 
     # Equation 3, from the inputs of the layer above the perturbation.
     inputs = []
-    above = tagger.encoder.layers[-1] if trainable_layers else tagger.head
-    if trainable_layers is None:
-        handle = tagger.encoder.transformer.embeddings.LayerNorm.register_forward_pre_hook
+    if trainable_layers == 0:
+        tagger.encoder.register_forward_hook(lambda _, __, out: inputs.append(out.requires_grad_()))
     else:
-        handle = above.register_forward_pre_hook
-    handle(lambda _, args: inputs.append(args[0].requires_grad_()))
+        embeddings = tagger.encoder.transformer.embeddings
+        above = tagger.encoder.layers[-1] if trainable_layers else embeddings.LayerNorm
+        above.register_forward_pre_hook(lambda _, args: inputs.append(args[0].requires_grad_()))
     clean = label_loss(tagger(texts, 0.0), allowed)
     g = torch.cat([each.flatten() for each in torch.autograd.grad(clean, inputs)])
 
@@ -70,7 +70,7 @@ def test_gradients_gathered_earlier_do_not_steer_the_perturbation(bert):
 def test_prediction_takes_one_pass(bert, epsilon, passes_to_train):
     nlp = toy.pipeline(bert, epsilon=epsilon)
     passes = []
-    nlp.get_pipe("noisy_ner").model.head.register_forward_hook(lambda *_: passes.append(1))
+    nlp.get_pipe("noisy_ner").model.encoder.register_forward_hook(lambda *_: passes.append(1))
     nlp.update(toy.toy_examples(nlp, 2, seed=0))
     assert len(passes) == passes_to_train
     nlp("we met Ann")

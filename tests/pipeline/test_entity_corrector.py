@@ -251,3 +251,11 @@ def test_the_longest_exact_entry_overrules_whatever_it_touches(written, expected
 def test_an_exact_entry_overrules_the_other_kinds():
     entries = entry("missing", "throat", "BODY"), entry("exact", "sore throat", "SIGN")
     assert corrected("sore throat", *entries) == "[sore throat|SIGN]"
+
+
+@pytest.mark.parametrize(
+    "other", [("missing", "flu", "B"), ("redundant", "flu", "A"), ("wrong", "flu", "A", "", "B")]
+)
+def test_an_entry_that_an_exact_one_would_always_undo_is_refused(other):
+    with pytest.raises(NoisyNerError, match="contradicts"):
+        corrector(entry("exact", "flu", "A"), entry(*other))

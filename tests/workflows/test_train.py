@@ -13,7 +13,7 @@ from spacy.tokens import DocBin, Span
 from spacy_noisyner.data.account import Account
 from spacy_noisyner.data.terms import TermMatcher, label_texts
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.models.encoder import TransformerEncoder
+from spacy_noisyner.models.transformer import TransformerEncoder
 from spacy_noisyner.training.run import Run
 from spacy_noisyner.workflows.template import ROOT
 from spacy_noisyner.workflows.train import TrainingJob, train_recipe

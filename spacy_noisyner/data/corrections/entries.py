@@ -102,7 +102,16 @@ def without_repeats(entries: Iterable[Correction]) -> list[Correction]:
         removal = claims.get((REDUNDANT, entry.string, entry.label, ""))
         if removal and (entry.adds or entry.always_fits):
             raise _contradiction(entry, removal)
+        exact = claims.get((EXACT, entry.string))
+        if exact and _is_undone_by(entry, exact):
+            raise _contradiction(entry, exact)
     return kept
+
+
+def _is_undone_by(entry: Correction, exact: Correction) -> bool:
+    if entry.kind == WRONG:
+        return entry.always_fits and entry.label == exact.label
+    return entry.kind == MISSING and entry.label != exact.label
 
 
 def _contradiction(entry: Correction, other: Correction) -> Exception:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
 from srsly.msgpack import Unpacker
 
 from ...errors import NoisyNerError
@@ -26,18 +27,21 @@ def read(file: InputFile) -> Iterator[Record]:
         yield Record(place, doc.text, marks_of(doc), doc=doc)
 
 
+def docs_in(stored: DocBin, vocab: Vocab) -> Iterator[Doc]:
+    # `get_docs` would search the installed packages for each Doc that has user data.
+    user_data, stored.user_data = stored.user_data, []
+    unpacker = Unpacker(raw=False, use_list=False, max_buffer_size=MAX_UNPACKED_BYTES - 1)
+    for doc, packed in zip_longest(stored.get_docs(vocab), user_data):
+        if packed is not None:
+            unpacker.feed(packed)
+            doc.user_data.update(unpacker.unpack())
+        yield doc
+
+
 def _stored_docs(file: InputFile) -> Iterator[Doc]:
     try:
         _check_size(file)
-        stored = DocBin().from_disk(file.path)
-        # `get_docs` would search the installed packages for each Doc that has user data.
-        user_data, stored.user_data = stored.user_data, []
-        unpacker = Unpacker(raw=False, use_list=False, max_buffer_size=MAX_UNPACKED_BYTES - 1)
-        for doc, packed in zip_longest(stored.get_docs(file.vocab), user_data):
-            if packed is not None:
-                unpacker.feed(packed)
-                doc.user_data.update(unpacker.unpack())
-            yield doc
+        yield from docs_in(DocBin().from_disk(file.path), file.vocab)
     except (NoisyNerError, OSError):
         raise
     except Exception as error:  # DocBin checks nothing, so damage can surface as any error.

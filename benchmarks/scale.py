@@ -1,0 +1,75 @@
+"""Peak memory and time on large inputs, made of CoNLL03's training sentences.
+
+    python benchmarks/scale.py DATA_DIR CASE... [--model PIPELINE] [--set SETTING VALUE]
+
+`training` runs a warm-up and an SCDL epoch on 100,000 words and on a million, with no dev set.
+`document` has --model tag one text of a million characters. Results go to results/scale.json.
+"""
+
+import argparse
+import itertools
+import json
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import spacy
+from command import RESULTS, noisyner, save
+from spacy.tokens import Doc
+
+from spacy_noisyner.data.reading import read_docs
+from spacy_noisyner.data.writing import write_docs
+
+CASES = ("training", "document")
+# The first stands for the fixed costs, which are taken off before the other two are compared.
+SIZES = (1_000, 100_000, 1_000_000)
+
+
+def distinct_sentences(docs: list[Doc], n_words: int) -> Iterator[Doc]:
+    """Each ends in its own number, or a repeated sentence would cost the cache nothing."""
+    for number, doc in enumerate(itertools.cycle(docs)):
+        if n_words <= 0:
+            return
+        tags = [f"{t.ent_iob_}-{t.ent_type_}" if t.ent_type_ else "O" for t in doc]
+        yield Doc(doc.vocab, [*(t.text for t in doc), str(number)], ents=[*tags, "O"])
+        n_words -= len(doc) + 1
+
+
+def measure(*command: object) -> dict[str, float]:
+    cost = noisyner(*command)
+    return {"seconds": round(cost.seconds), "peak_gb": round(cost.peak_bytes / 1e9, 2)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data_dir", type=Path)
+    parser.add_argument("cases", nargs="+", choices=CASES)
+    parser.add_argument("--model", default="training/benchmarks/fast-models/fp32/model-best")
+    parser.add_argument("--set", nargs=2, action="append", default=[], help="a config override")
+    args = parser.parse_intermixed_args()
+    file = RESULTS / "scale.json"
+    results = json.loads(file.read_text(encoding="utf-8")) if file.exists() else {}
+    docs = list(read_docs(args.data_dir / "conll03/train_label_dist.txt", spacy.blank("en")))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if "document" in args.cases:
+            text = " ".join(doc.text for doc in docs)[:1_000_000]
+            (folder / "long.txt").write_text(text, encoding="utf-8")
+            command = ["apply", args.model, folder / "long.txt", "--format", "text"]
+            results["document"] = measure(*command, "-o", folder / "tagged.spacy")
+            save(results, file)
+        if "training" in args.cases:
+            results["training"] = {"settings": dict(args.set)}
+            flags = [part for key, value in args.set for part in (f"--{key}", value)]
+            for n_words in SIZES:
+                write_docs(distinct_sentences(docs, n_words), corpus := folder / "train.spacy")
+                command = ["train", corpus, "--training.max_epochs", 2, *flags]
+                results["training"][n_words] = measure(*command, "-o", folder / str(n_words))
+                save(results, file)
+            fixed, small, large = (results["training"][n]["seconds"] for n in SIZES)
+            results["training"]["ratio"] = round((large - fixed) / (small - fixed), 1)
+            save(results, file)
+
+
+if __name__ == "__main__":
+    main()

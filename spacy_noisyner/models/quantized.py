@@ -1,0 +1,86 @@
+"""The encoder that `noisyner quantize` leaves: an int8 graph, run by ONNX Runtime."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ..errors import NoisyNerError
+from ..extras import import_extra
+from . import pretrained
+from .encoder import Encoder
+from .wordpieces import Window, WindowSplitter, ids_and_positions
+
+GRAPH = "model.onnx"
+INPUTS = ("ids", "positions")
+
+
+class QuantizedEncoder(Encoder):
+    # The graph's attention is masked, so its cost is quadratic in the row.
+    pieces_in_row = 128
+    name = "quantized"
+
+    def __init__(self, window: int, normalize: bool) -> None:
+        super().__init__()
+        self._window, self._normalize = window, normalize
+        self._sessions: dict[int, Any] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_sessions": {}}
+
+    def initialize(self, lang: str) -> None:
+        raise NoisyNerError(
+            "A QuantizedEncoder cannot be initialized. Train with a TransformerEncoder, and then "
+            "run `noisyner quantize`."
+        )
+
+    def hold(self, graph: bytes, tokenizer: Any) -> None:
+        self._graph, self._tokenizer, self._sessions = graph, tokenizer, {}
+        self.split = WindowSplitter(tokenizer, self._window, self._normalize)
+        self.width = self._session().get_outputs()[0].shape[1]
+
+    def from_disk(self, path: Path) -> None:
+        try:
+            self.hold((path / GRAPH).read_bytes(), pretrained.load_tokenizer(path))
+        except NoisyNerError:
+            raise
+        except Exception as error:  # ONNX Runtime's errors have no base class of their own.
+            cause = str(error).strip().partition("\n")[0]
+            raise NoisyNerError(f"{path} is damaged ({cause}). Copy the pipeline again.") from error
+
+    def to_disk(self, path: Path) -> None:
+        pretrained.save_pretrained(path, self._tokenizer)
+        (path / GRAPH).write_bytes(self._graph)
+
+    def encode_row(self, row: list[Window]) -> Tensor:
+        inputs = dict(zip(INPUTS, ids_and_positions(row), strict=True))
+        return torch.from_numpy(self._session().run(None, inputs)[0])
+
+    def _session(self) -> Any:
+        """One for each process: a session's threads do not survive a fork."""
+        if os.getpid() not in self._sessions:
+            runtime = import_extra("onnxruntime", "onnx")
+            runtime.disable_telemetry_events()
+            options = runtime.SessionOptions()
+            options.intra_op_num_threads = torch.get_num_threads()
+            # Between rows the cores are the head's.
+            options.add_session_config_entry("session.force_spinning_stop", "1")
+            if not _has_vnni():
+                # The fast x86 kernel would overflow on 8-bit weights. Other CPUs ignore this.
+                options.add_session_config_entry("session.x64quantprecision", "1")
+            self._sessions[os.getpid()] = runtime.InferenceSession(
+                self._graph,
+                options,
+                providers=["CPUExecutionProvider"],
+                # This fused kernel is slower than its parts.
+                disabled_optimizers=["SkipLayerNormFusion"],
+            )
+        return self._sessions[os.getpid()]
+
+
+def _has_vnni() -> bool:
+    # Older releases of torch cannot tell, and get the safe kernel.
+    features: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
+    return bool(features.get("avx512_vnni") or features.get("avx_vnni"))

@@ -1,0 +1,155 @@
+"""From a transformer to an int8 ONNX graph."""
+
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..extras import import_extra
+from . import pretrained
+from .quantized import INPUTS, QuantizedEncoder
+from .transformer import TransformerEncoder
+from .wordpieces import Window
+
+OPSET = 21
+MAX_INT8 = 127
+
+
+def quantize_encoder(encoder: TransformerEncoder) -> QuantizedEncoder:
+    """This uses up `encoder`, whose layers are replaced in place."""
+    for module in ("onnx", "onnxscript", "onnxruntime"):
+        import_extra(module, "onnx")
+    encoder.requires_grad_(False).eval()
+    _replace_layers(encoder.transformer, _mean_inputs(encoder))
+    quantized = QuantizedEncoder(encoder.split.size, encoder.settings.normalize)
+    quantized.hold(_export(_Row(encoder.transformer).eval()), encoder.tokenizer)
+    return quantized
+
+
+def _mean_inputs(encoder: TransformerEncoder) -> dict[nn.Module, Tensor]:
+    """A few hidden dimensions are huge for any text, so random wordpieces show them."""
+    means: dict[nn.Module, Tensor] = {}
+    ids = np.random.default_rng(0).integers(len(encoder.tokenizer), size=(32, 32)).tolist()
+    cls, sep, room = (
+        encoder.tokenizer.cls_token_id,
+        encoder.tokenizer.sep_token_id,
+        encoder.split.size - 2,
+    )
+    with ExitStack() as hooks:
+        for layer in encoder.layers.modules():
+            if isinstance(layer, nn.Linear) and layer.in_features == encoder.width:
+                hooks.enter_context(
+                    layer.register_forward_pre_hook(lambda m, x: means.update({m: x[0][0].mean(0)}))
+                )
+        encoder.encode_row([Window((cls, *pieces[:room], sep), ()) for pieces in ids])
+    return means
+
+
+def _round_rows(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """Integers, and a scale for each row."""
+    scales = weight.abs().amax(dim=1).clamp_min(1e-12) / MAX_INT8
+    return (weight / scales[:, None]).round().to(torch.int8), scales
+
+
+class _Embedding(nn.Module):
+    def __init__(self, exact: nn.Embedding) -> None:
+        super().__init__()
+        self.rows, self.scales = map(nn.Buffer, _round_rows(exact.weight))
+
+    def forward(self, ids: Tensor) -> Tensor:
+        look_up = nn.functional.embedding
+        return look_up(ids, self.rows).float() * look_up(ids, self.scales[:, None])
+
+
+class _Linear(nn.Module):
+    """Each wordpiece has its own scale.
+
+    ONNX Runtime's quantizer has one for the whole row, which would make a text's entities depend
+    on the texts beside it, and let one outlier blur them all.
+    """
+
+    mean: Tensor | None
+
+    def __init__(self, exact: nn.Linear, mean: Tensor | None) -> None:
+        super().__init__()
+        rows, scales = _round_rows(exact.weight)
+        self.columns, self.scales = nn.Buffer(rows.T.contiguous()), nn.Buffer(scales)
+        # Taken off the input and made good in the bias, the mean uses up none of the 8 bits.
+        self.register_buffer("mean", mean)
+        self.bias = nn.Buffer(exact.bias.detach() if mean is None else exact(mean))
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        hidden = hidden if self.mean is None else hidden - self.mean
+        steps = hidden.abs().amax(dim=-1, keepdim=True).clamp_min(1e-12) / MAX_INT8
+        one, zero_point = torch.tensor(1.0), torch.tensor(128, dtype=torch.uint8)
+        integers = torch.onnx.ops.symbolic(
+            "QuantizeLinear",
+            (hidden / steps, one, zero_point),
+            dtype=torch.uint8,
+            shape=hidden.shape,
+        )
+        product = torch.onnx.ops.symbolic(
+            "com.microsoft::MatMulIntegerToFloat",
+            (integers, self.columns, one, self.scales, zero_point),
+            dtype=torch.float32,
+            shape=(*hidden.shape[:-1], len(self.scales)),
+            version=1,
+        )
+        return product * steps + self.bias
+
+
+def _replace_layers(parent: nn.Module, means: dict[nn.Module, Tensor]) -> None:
+    for name, child in parent.named_children():
+        if isinstance(child, nn.Linear):
+            setattr(parent, name, _Linear(child, means.get(child)))
+        elif isinstance(child, nn.Embedding) and name == "word_embeddings":
+            setattr(parent, name, _Embedding(child))
+        else:
+            _replace_layers(child, means)
+
+
+class _Row(nn.Module):
+    def __init__(self, transformer: Any) -> None:
+        super().__init__()
+        self.transformer = transformer
+
+    def forward(self, ids: Tensor, positions: Tensor) -> Tensor:
+        windows = (positions == 0).cumsum(dim=0)
+        mask = torch.where(windows[:, None] == windows, 0.0, -1e9)[None, None]
+        hidden = pretrained.embed(self.transformer, ids, positions)
+        layers = pretrained.layers_of(self.transformer)
+        return pretrained.run_layers(layers, hidden, attention_mask=mask)
+
+
+def _export(row: _Row) -> bytes:
+    sample = torch.zeros(6, dtype=torch.int64), torch.arange(6) % 3
+    with _quiet_exporter():
+        program: Any = torch.onnx.export(
+            row,
+            sample,
+            input_names=INPUTS,
+            dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}] * len(INPUTS),
+            opset_version=OPSET,
+            dynamo=True,
+            verbose=False,
+        )
+    # The exporter notes the stack trace of each node, with the paths of this machine.
+    import_extra("onnx_ir.passes.common", "onnx").ClearMetadataAndDocStringPass()(program.model)
+    return program.model_proto.SerializeToString()
+
+
+@contextmanager
+def _quiet_exporter() -> Iterator[None]:
+    logger = logging.getLogger("torch.onnx")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)

@@ -1,0 +1,153 @@
+"""The encoder that trains: a Hugging Face transformer, whose lower layers may be frozen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ..data.grouping import group_by_size
+from ..data.tags import Words
+from ..errors import NoisyNerError
+from . import pretrained
+from .devices import mixed_precision, to_device
+from .encoder import Encoder
+from .frozen_cache import FrozenCache
+from .wordpieces import Window, WindowSplitter, ids_and_positions
+
+LEAST = {"layers": 1, "trainable_layers": 0, "window": 8, "cache_gb": 0}
+
+
+@dataclass(frozen=True)
+class EncoderSettings:
+    name: str
+    layers: int | None
+    trainable_layers: int | None
+    window: int
+    attention_dropout: float
+    normalize: bool
+    cache_gb: float
+
+    def __post_init__(self) -> None:
+        for setting, least in LEAST.items():
+            value = getattr(self, setting)
+            if value is not None and value < least:
+                raise NoisyNerError(f"The encoder's {setting} is {value}. Use {least} or more.")
+
+
+class TransformerEncoder(Encoder):
+    """The frozen layers run without dropout, and `remember` keeps their output."""
+
+    transformer: Any
+
+    def __init__(self, settings: EncoderSettings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.fgm_epsilon = 0.0
+        self._trainable_input = nn.Identity()
+
+    def initialize(self, lang: str) -> None:
+        self.name = pretrained.resolve_encoder_name(self.settings.name, lang)
+        self._load(self.name, self.settings.layers)
+
+    def from_disk(self, path: Path) -> None:
+        # transformers would fall back on a pickle.
+        if not (path / "model.safetensors").is_file():
+            raise NoisyNerError(f"{path} has no model.safetensors. Copy the pipeline again.")
+        self.name = self.settings.name
+        self._load(path, None)
+
+    def to_disk(self, path: Path) -> None:
+        pretrained.save_pretrained(path, self.tokenizer, self.transformer)
+
+    @property
+    def device(self) -> torch.device:
+        return self.transformer.device
+
+    @property
+    def layers(self) -> nn.ModuleList:
+        return pretrained.layers_of(self.transformer)
+
+    @property
+    def embedding(self) -> nn.Module:
+        """The module whose output FGM perturbs: the last one below what trains, or the first."""
+        if self.settings.trainable_layers is None:
+            return self.transformer.embeddings.word_embeddings
+        return self._trainable_input
+
+    def shared_parts(self) -> list[object]:
+        frozen = [weight for weight in self.parameters() if not weight.requires_grad]
+        return [self.tokenizer, self.split, self._cache, *frozen]
+
+    def set_mode(self, dropout: float | None) -> None:
+        self.eval()
+        if dropout is None:
+            return
+        embeddings_train = self.settings.trainable_layers is None
+        trained = self.transformer if embeddings_train else self.layers[self.n_frozen :]
+        for name, module in trained.train().named_modules():
+            if isinstance(module, nn.Dropout):
+                on_attention = name.endswith(("attention.self.dropout", "attention.dropout"))
+                module.p = self.settings.attention_dropout if on_attention else dropout
+
+    def encode_row(self, row: list[Window]) -> Tensor:
+        hidden = self._trainable_input(self._recall_frozen(row))
+        return self._run(self.layers[self.n_frozen :], hidden, row)
+
+    @torch.no_grad()
+    def remember(self, texts: Sequence[Words]) -> Iterator[float]:
+        """Keep the frozen layers' output for `texts`, up to the limit. Yields the share done."""
+        if not self.n_frozen:
+            return
+        room = (self.settings.cache_gb * 1e9 - self._cache.n_bytes) / self._cache.bytes_for_piece
+        kept: dict[tuple[int, ...], Window] = {}
+        for window in (window for words in texts for window in self.split(words)):
+            if window.ids not in kept and window not in self._cache:
+                if (room := room - len(window)) < 0:
+                    break
+                kept[window.ids] = window
+        self.eval()
+        n_done = 0
+        for row in group_by_size(kept.values(), self.pieces_in_row):
+            self._cache.add(row, self._compute_frozen(row))
+            n_done += len(row)
+            yield n_done / len(kept)
+
+    def _load(self, source: str | Path, max_layers: int | None) -> None:
+        self.tokenizer, self.transformer = pretrained.load_pretrained(source, max_layers)
+        positions = self.transformer.config.max_position_embeddings
+        window = min(self.settings.window, positions - pretrained.first_position(self.transformer))
+        self.split = WindowSplitter(self.tokenizer, window, self.settings.normalize)
+        self.width = self.transformer.config.hidden_size
+        self._cache = FrozenCache(self.width)
+        self.n_frozen = 0
+        if self.settings.trainable_layers is not None:
+            self.n_frozen = max(0, len(self.layers) - self.settings.trainable_layers)
+            self.transformer.requires_grad_(False)
+            self.layers[self.n_frozen :].requires_grad_(True)
+
+    def _recall_frozen(self, row: list[Window]) -> Tensor:
+        new = [window for window in row if window not in self._cache]
+        if len(new) == len(row):
+            return self._compute_frozen(row)
+        computed = iter(self._compute_frozen(new).split([len(w) for w in new]) if new else ())
+        return torch.cat(
+            [
+                to_device(self._cache[w], self.device).float()
+                if w in self._cache
+                else next(computed)
+                for w in row
+            ]
+        )
+
+    def _compute_frozen(self, row: list[Window]) -> Tensor:
+        ids, positions = to_device(ids_and_positions(row), self.device)
+        hidden = pretrained.embed(self.transformer, ids, positions)
+        return self._run(self.layers[: self.n_frozen], hidden, row)
+
+    def _run(self, layers: nn.ModuleList, hidden: Tensor, row: list[Window]) -> Tensor:
+        with mixed_precision(self.device):
+            lengths = [len(window) for window in row]
+            return pretrained.run_layers(layers, hidden, window_lengths=lengths).float()

@@ -1,0 +1,62 @@
+"""`noisyner quantize`: a copy of a pipeline whose encoders are int8."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..errors import NoisyNerError
+from ..models.quantizing import quantize_encoder
+from ..models.tagger import Tagger
+from ..models.transformer import TransformerEncoder
+from ..pipeline.ner_ensemble import NerEnsemble
+from ..pipeline.noisy_ner import NoisyNer
+from ..training.selection import META_KEY
+from .copying import PipelineCopy
+from .job_data import Report
+
+RUNTIME = "onnxruntime>=1.23,<2"
+
+
+def quantize_pipeline(model: str, output: Path, report: Report) -> None:
+    copy = PipelineCopy("quantize", model, output)
+    nlp, changed = copy.nlp, []
+    for name, pipe in nlp.components:
+        if isinstance(pipe, NoisyNer) and _is_fp32(pipe.model):
+            report(f"Quantizing {name}")
+            config = nlp.get_pipe_config(name)
+            config["model"] = _quantize(pipe.model, config["model"])
+            changed.append(name)
+        elif isinstance(pipe, NerEnsemble) and any(_is_fp32(m.tagger) for m in pipe.members):
+            for i, member in enumerate(pipe.members):
+                if _is_fp32(member.tagger):
+                    report(f"Quantizing member {i + 1} of {len(pipe.members)} of {name}")
+                    pipe.members[i] = replace(
+                        member, config=_quantize(member.tagger, member.config)
+                    )
+            changed.append(name)
+    if not changed:
+        raise NoisyNerError(
+            f"{model} has nothing to quantize. Give a trained pipeline whose noisy_ner or "
+            "ner_ensemble is built on a spacy-noisyner.TransformerEncoder.v1."
+        )
+    if scores := nlp.meta.pop("performance", None):
+        nlp.meta.setdefault(META_KEY, {})["performance_before_quantizing"] = scores
+    nlp.meta["requirements"] = [*nlp.meta.get("requirements", []), RUNTIME]
+    copy.write(changed)
+
+
+def _is_fp32(tagger: object) -> bool:
+    is_trained = isinstance(tagger, Tagger) and bool(tagger.tag_set.labels)
+    return is_trained and isinstance(getattr(tagger, "encoder", None), TransformerEncoder)
+
+
+def _quantize(tagger: Any, config: dict[str, Any]) -> dict[str, Any]:
+    """Replace the tagger's encoder, and return the config that describes the result."""
+    encoder = tagger.encoder
+    tagger.encoder = quantize_encoder(encoder)
+    block = {
+        "@architectures": "spacy-noisyner.QuantizedEncoder.v1",
+        "window": encoder.split.size,
+        "normalize": encoder.settings.normalize,
+    }
+    return {**config, "encoder": block}

@@ -1,0 +1,94 @@
+import pickle
+import subprocess
+import sys
+
+import pytest
+import spacy
+import torch
+
+from spacy_noisyner.cli.quantize import quantize
+from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.workflows.crossval import build_ensemble
+from tests import toy
+from tests.data.support import run
+
+TEXTS = [doc.text for doc in toy.toy_docs(40, seed=7)] + ["", "ok " * 200 + "Bob Lee"]
+IN_TWO_PROCESSES = """
+import sys, spacy, torch
+torch.set_num_threads(2)
+texts = ["we met Bob Lee in Rome. " * 40, "Ann saw Oslo"] * 4
+for nlp in map(spacy.load, sys.argv[1:]):
+    one, two = (
+        [[(s.start, s.label_, round(s._.confidence, 3)) for s in doc.ents] for doc in docs]
+        for docs in (list(nlp.pipe(texts)), nlp.pipe(texts, n_process=2, batch_size=2))
+    )
+    assert one == two and all(one)
+"""
+
+
+def found(nlp, texts=TEXTS):
+    return [[(s.start, s.end, s.label_) for s in doc.ents] for doc in nlp.pipe(texts)]
+
+
+@pytest.fixture(scope="module")
+def folder(trained, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("quantize")
+    trained.to_disk(folder / "fp32")
+    run(quantize, folder / "fp32", "-o", folder / "int8")
+    return folder
+
+
+def test_it_finds_the_same_entities_in_every_saved_form(trained, folder, tmp_path):
+    nlp = spacy.load(folder / "int8")
+    nlp.to_disk(tmp_path)
+    from_bytes = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
+    for each in (nlp, spacy.load(tmp_path), from_bytes, pickle.loads(pickle.dumps(nlp))):
+        assert found(each) == found(trained)
+    assert not list(folder.glob("int8/noisy_ner/encoder/*.safetensors"))
+    assert any(each.startswith("onnxruntime") for each in nlp.meta["requirements"])
+
+
+def test_its_vectors_are_close_and_do_not_depend_on_the_batch(trained, folder):
+    exact, int8 = (
+        n.get_pipe("noisy_ner").model.encoder for n in (trained, spacy.load(folder / "int8"))
+    )
+    texts = [tuple(text.split()) for text in TEXTS]
+    exact.set_mode(None)
+    together = int8(texts)
+    assert 0 < (together - exact(texts)).norm() / together.norm() < 0.03
+    torch.testing.assert_close(together, torch.cat([int8([t]) for t in texts]), atol=0.02, rtol=0)
+
+
+def test_two_processes_find_what_one_does(folder):
+    command = [sys.executable, "-c", IN_TWO_PROCESSES, folder / "fp32", folder / "int8"]
+    subprocess.run(command, check=True, timeout=120)
+
+
+def test_every_member_of_an_ensemble_is_quantized(roberta, tmp_path):
+    member = toy.train(toy.pipeline(roberta, head="CRF", epsilon=1.0, normalize=True), 400)
+    distilbert = toy.train(toy.pipeline(toy.save_encoder(tmp_path / "d", "distilbert")), 400)
+    nlp = build_ensemble({("a", 1): member, ("b", 1): distilbert})
+    nlp.meta["performance"] = {"ents_f": 1.0}
+    nlp.to_disk(tmp_path / "fp32")
+    run(quantize, tmp_path / "fp32", "-o", tmp_path / "int8")
+    quantized = spacy.load(tmp_path / "int8")
+    assert len(list(tmp_path.glob("int8/ner_ensemble/*/encoder/model.onnx"))) == 2
+    assert found(quantized, TEXTS[:10]) == found(nlp, TEXTS[:10]) != [[]] * 10
+    assert not quantized.meta.get("performance")
+
+
+def test_what_cannot_be_done_gets_one_message(folder, tmp_path, monkeypatch):
+    with pytest.raises(NoisyNerError, match="nothing to quantize"):
+        run(quantize, folder / "int8", "-o", tmp_path / "again")
+    with pytest.raises(NoisyNerError, match="did not write it"):
+        run(quantize, folder / "int8", "-o", folder / "fp32")
+    nlp = spacy.load(folder / "int8")
+    with pytest.raises(NoisyNerError, match="cannot learn"):
+        toy.train(nlp, 8)
+    nlp.to_disk(tmp_path / "damaged")
+    (tmp_path / "damaged/noisy_ner/encoder/model.onnx").write_text("?")
+    with pytest.raises(NoisyNerError, match="is damaged"):
+        spacy.load(tmp_path / "damaged")
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    with pytest.raises(NoisyNerError, match="onnx extra"):
+        spacy.load(folder / "int8")

@@ -1,0 +1,52 @@
+"""The GPU path, as far as a CPU can show it."""
+
+import numpy as np
+import pytest
+import torch
+
+from spacy_noisyner.data.passages import Passage
+from spacy_noisyner.models import devices
+from spacy_noisyner.training.phase import LabelPhase, Ramp
+from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
+from spacy_noisyner.training.student import Student
+from tests import toy
+
+CORPUS = [
+    Passage(("we", "saw", "Ann"), np.eye(5, dtype=bool)[[0, 0, 3]]),
+    Passage(("Rome",), np.eye(5, dtype=bool)[[1]]),
+]
+
+
+def tagger_of(encoder, **settings):
+    return toy.pipeline(encoder, **settings).get_pipe("noisy_ner").model
+
+
+@pytest.mark.parametrize("head", toy.HEADS)
+def test_learning_stays_on_the_device_and_reads_nothing_back(bert, head):
+    tagger = tagger_of(bert, head=head, epsilon=1.0)
+    list(tagger.encoder.remember([CORPUS[0].words]))
+    # A meta tensor has no values to read, and does not mix with a tensor on the CPU.
+    students, steps = [Student(tagger.to("meta"))], range(4)
+    settings = DenoisingSettings(0.9, 0.9, 0.5, None, True, True, True, False)
+    for phase in (
+        LabelPhase("warm-up", students, steps, Ramp(steps, 0), [None]),
+        DenoisingPhase(students, steps, Ramp(steps, 0), CORPUS, settings),
+    ):
+        phase.begin()
+        assert all(value.is_meta for value in phase.learn(CORPUS, 0.1).values())
+    assert all(weight.grad.is_meta for weight in tagger.trainable_weights().values())
+
+
+def test_only_the_encoder_runs_in_bf16(bert, monkeypatch):
+    tagger = tagger_of(bert, head="BiLSTMCRF")
+    texts = [passage.words for passage in CORPUS]
+    exact = tagger.predict(texts).log_marginals()
+    seen = []
+    for module in (tagger.encoder.layers[-1].output.dense, tagger.head.linear):
+        module.register_forward_hook(lambda _module, _inputs, output: seen.append(output.dtype))
+    monkeypatch.setattr(devices, "has_bf16", lambda device: True)
+
+    mixed = tagger.predict(texts).log_marginals()
+
+    assert seen == [torch.bfloat16, torch.float32]
+    torch.testing.assert_close(mixed, exact, atol=0.01, rtol=0)
