@@ -21,13 +21,16 @@ OVERLAPPING = Cause(
 def tidy_marks(record: Record, account: Account) -> list[Mark]:
     """Sorted marks in which only unknown stretches may overlap others, and yield to them."""
     text = record.text
-    result = [mark for mark in record.marks if not mark.labels]
 
     def count(cause: Cause, mark: Mark) -> None:
         account.add(cause, mark.place or record.place, text[mark.start : mark.end])
 
+    result: list[Mark] = []
     trimmed = []
-    for mark in (mark for mark in record.marks if mark.labels):
+    for mark in record.marks:
+        if not mark.labels and mark.start < mark.end:
+            result.append(mark)
+            continue
         start, end = trim(text, mark.start, mark.end)
         if start == end:
             count(BLANK, mark)

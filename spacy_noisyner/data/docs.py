@@ -11,11 +11,12 @@ import numpy
 from spacy.attrs import ENT_IOB, IDX, LENGTH, ORTH
 from spacy.language import Language
 from spacy.tokens import Doc, Span
+from spacy.util import get_words_and_spaces
 from spacy.vocab import Vocab
 
 from .account import Account, Cause
 from .labels import CANDIDATES_KEY
-from .records import Mark, Place, Record
+from .records import Mark, Place, Record, show
 
 # In `doc.user_data`: true for the first sentence after a document boundary.
 STARTS_DOCUMENT_KEY = "noisyner_starts_document"
@@ -32,7 +33,7 @@ def tokenise(record: Record, nlp: Language) -> Doc:
     if record.doc is not None:
         return record.doc
     if record.tokens is None:
-        doc = nlp.make_doc(record.text)
+        doc = _doc_of_whole_text(record, nlp)
     else:
         doc = _doc_from_tokens(nlp.vocab, record.text, record.tokens)
     if record.meta:
@@ -143,6 +144,19 @@ def runs(mask: numpy.ndarray) -> list[list[int]]:
 def _is_confidence(key: object) -> bool:
     """spaCy keeps a span's extensions in `doc.user_data`, where they outlive the span."""
     return isinstance(key, tuple) and key[:2] == ("._.", "confidence")
+
+
+def _doc_of_whole_text(record: Record, nlp: Language) -> Doc:
+    """Some tokenizers, such as Korean's, drop white space, which would move every offset."""
+    doc = nlp.make_doc(record.text)
+    if len(record.text) == (doc[-1].idx + len(doc[-1].text_with_ws) if len(doc) else 0):
+        return doc
+    try:
+        return Doc(doc.vocab, *get_words_and_spaces(words_of(doc), record.text))
+    except ValueError:
+        raise record.place.error(
+            f"the tokenizer changes the text {show(record.text)}. Use one that keeps it."
+        ) from None
 
 
 def _doc_from_tokens(vocab: Vocab, text: str, tokens: Sequence[tuple[int, int]]) -> Doc:

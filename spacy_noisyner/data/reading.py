@@ -21,7 +21,7 @@ from .offsets import OffsetReader
 from .options import ReadOptions
 from .progress import with_progress
 from .records import Place, Record, show
-from .voting import merge_sources
+from .voting import ALONE, merge_sources
 
 __all__ = ["ReadOptions", "count_doc", "read_docs", "read_sources", "read_texts"]
 
@@ -74,6 +74,9 @@ def read_texts(
         for record in _records([path], nlp, options or ReadOptions(), account, labelled=False):
             doc = tokenise(record, nlp)
             if record.doc is not None:
+                # spaCy would pass these on to any new entity on the same tokens.
+                for token in (token for span in doc.ents for token in span):
+                    token.ent_id = token.ent_kb_id = 0
                 set_marks(doc, [], complete=False)
             yield record, doc
 
@@ -100,7 +103,7 @@ def _records(
         several_files = len(formats) > 1 and any(format.has_labels for format in formats)
         if several_files or any(format.has_voices for format in formats):
             records = with_progress(records, "Reading")
-            records = merge_sources(records, nlp.vocab, account if labelled else Account())
+            records = merge_sources(records, nlp.vocab, account)
         yield from records
 
 
@@ -129,7 +132,8 @@ def _file_records(file: InputFile, format: Format, labelled: bool) -> Iterator[R
     source = file.path.resolve().parent if is_one_text else file.path.resolve()
     is_raw = True
     for number, record in enumerate(format.read(file)):
-        is_raw = is_raw and not (record.complete or record.marks)
+        has_labels = bool(record.complete or record.marks)
+        is_raw = is_raw and not has_labels
         _check_text(record, account)
         if number == 0 and token_gap(file.vocab.lang) and looks_unspaced(record.text):
             account.add(WRONG_LANGUAGE, record.place, record.text[:20])
@@ -145,7 +149,7 @@ def _file_records(file: InputFile, format: Format, labelled: bool) -> Iterator[R
                 record.marks = offsets.resolve(record)
             record.marks = tidy_marks(record, account)
         if record.voice is not None:
-            record.voice = f"{source}:{record.voice}"
+            record.voice = f"{source}:{record.voice}" if labelled or has_labels else ALONE
         yield record
     # Whatever no other reader knows ends up as raw text or as JSONL.
     if labelled and is_raw and (not format.has_labels or format.name == "jsonl"):

@@ -29,6 +29,9 @@ OPEN_TYPE = Cause(
     routine=True,
 )
 
+# The voice of a record that is merged with no other.
+ALONE = "alone"
+
 
 def merge_sources(records: Iterable[Record], vocab: Vocab, account: Account) -> Iterator[Record]:
     """One record for each text, in the order of first appearance."""
@@ -53,7 +56,9 @@ def merge_sources(records: Iterable[Record], vocab: Vocab, account: Account) -> 
 
 
 def _text_number(store: sqlite3.Connection, record: Record) -> int:
-    key = hashlib.blake2b("".join(record.text.split()).encode(), digest_size=16).digest()
+    key = b""
+    if record.voice != ALONE:
+        key = hashlib.blake2b("".join(record.text.split()).encode(), digest_size=16).digest()
     time = 1
     if record.voice is not None:
         seen = (key, ascii(record.voice))

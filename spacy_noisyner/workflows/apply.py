@@ -56,7 +56,8 @@ def tagging(
     def tagged_docs(folder: Path) -> Iterator[Doc]:
         paths: list[Path] = []
         docs = (doc for _, doc in read_texts([texts], nlp, options, account))
-        contents = (_to_bytes(group, account) for group in group_by_size(docs, WORDS_IN_SHARD))
+        groups = group_by_size(docs, WORDS_IN_SHARD)
+        contents = (_to_bytes(group, texts, account) for group in groups)
         shards = _missing_shards(contents, identity, folder, paths)
         if cluster:
             tagged = cluster.map(partial(_tag_on_worker, model, identity), shards)
@@ -98,7 +99,8 @@ def _missing_shards(
 def _tag(nlp: Language, shard: Shard) -> Shard:
     path, content = shard
     losses = Account()
-    tagged = _to_bytes(labelled_by(nlp, docs_in(DocBin().from_bytes(content), nlp.vocab)), losses)
+    docs = docs_in(DocBin().from_bytes(content), nlp.vocab)
+    tagged = _to_bytes(labelled_by(nlp, docs), path, losses)
     return path, srsly.msgpack_dumps([tagged, losses.count(LOST_USER_DATA.name)])
 
 
@@ -115,9 +117,9 @@ def _workers_pipeline(model: str, identity: bytes, gpu_id: int) -> Language:
     return nlp
 
 
-def _to_bytes(docs: Iterable[Doc], account: Account) -> bytes:
+def _to_bytes(docs: Iterable[Doc], source: Path, account: Account) -> bytes:
     stream = io.BytesIO()
-    write_docbin(((Place("a shard"), doc) for doc in docs), stream, account)
+    write_docbin(((Place(str(source)), doc) for doc in docs), stream, account)
     return stream.getvalue()
 
 
@@ -147,7 +149,7 @@ def _shard_folder(output: Path, report: Report) -> Iterator[Path]:
                 if is_finished or not any(folder.glob("*.shard")):
                     shutil.rmtree(folder, ignore_errors=True)
                 else:
-                    report(f"What was tagged is kept in {folder}. The same command resumes.")
+                    report(f"What was tagged is kept in {folder}, for the next run to use.")
     except Timeout:
         raise NoisyNerError(
             f"Another run is writing {output}. Wait for it, or choose another name."

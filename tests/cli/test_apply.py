@@ -1,14 +1,14 @@
 import numpy
 import pytest
 import spacy
-from spacy.tokens import DocBin
+from spacy.tokens import DocBin, Span
 
 from spacy_noisyner.cli.apply import apply
 from spacy_noisyner.data.predicting import labelled_by
 from spacy_noisyner.data.writing import write_docs
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.workflows import apply as workflow
-from tests.data.support import EXPORTS, labelled, read, run, save
+from tests.data.support import EXPORTS, labelled, read, run, save, span_row
 
 
 def save_ruler(folder, label):
@@ -100,6 +100,37 @@ def test_user_data_that_cannot_be_kept_is_counted(tmp_path):
     doc.user_data["vector"] = numpy.zeros(2)
     DocBin(docs=[doc], store_user_data=True).to_disk(tmp_path / "in.spacy")
     command = [tmp_path / "model", tmp_path / "in.spacy", "-o"]
-    assert "Not written, 1 value" in run(apply, *command, tmp_path / "out.spacy")
+    output = run(apply, *command, tmp_path / "out.spacy")
+    assert "Not written, 1 value" in output and "in.spacy ('vector')" in output
     with pytest.raises(NoisyNerError, match="inside the pipeline's folder"):
         run(apply, *command, tmp_path / "model/out.spacy")
+
+
+def test_raw_records_with_the_same_text_are_all_kept(tmp_path):
+    save_ruler(tmp_path / "model", "SIGN")
+    for number in (1, 2):
+        save(tmp_path / f"raw/{number}.jsonl", [{"id": number, "text": "a cough"}])
+        save(tmp_path / f"voted/{number}.jsonl", [span_row("a cough", (0, 1, "X"))])
+    run(apply, tmp_path / "model", tmp_path / "raw", "-o", tmp_path / "raw.jsonl")
+    assert labelled(tmp_path / "raw.jsonl") == ["a [cough|SIGN]"] * 2
+    output = run(apply, tmp_path / "model", tmp_path / "voted", "-o", tmp_path / "voted.jsonl")
+    assert "Result: 1 text" in output and "several sources have this text" in output
+
+
+def test_a_new_entity_does_not_take_the_ids_of_an_old_one(tmp_path):
+    save_ruler(tmp_path / "model", "SIGN")
+    doc = spacy.blank("en")("a cough")
+    doc.ents = [Span(doc, 0, 2, "OLD", kb_id="Q1", span_id="old")]
+    DocBin(docs=[doc]).to_disk(tmp_path / "in.spacy")
+    run(apply, tmp_path / "model", tmp_path / "in.spacy", "-o", tmp_path / "out.spacy")
+    (tagged,), _ = read(tmp_path / "out.spacy")
+    assert [(t.ent_type_, t.ent_id, t.ent_kb_id) for t in tagged] == [("", 0, 0), ("SIGN", 0, 0)]
+
+
+def test_confidence_reaches_the_output(trained, tmp_path):
+    trained.to_disk(tmp_path / "model")
+    text = "we met Bob Lee in Rome"
+    run(apply, tmp_path / "model", save(tmp_path / "in.txt", text), "-o", tmp_path / "out.spacy")
+    (tagged,), _ = read(tmp_path / "out.spacy")
+    first, second = (span._.confidence for span in trained(text).ents)
+    assert [span._.confidence for span in tagged.ents] == pytest.approx([first, second])

@@ -1,7 +1,10 @@
 import json
 
 import pytest
+import spacy
+from spacy.tokens import Doc
 
+from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.errors import NoisyNerError
 from tests.data.support import changes, labelled, read, save, shown, span_row
 
@@ -141,3 +144,20 @@ def test_strict_refuses_a_repair_and_the_account_places_it(path):
     [change] = result["changes"]
     assert change["outcome"] == "repaired"
     assert change["places"] == [{"file": str(path), "line": 2, "record": None, "value": "aspirin "}]
+
+
+@pytest.mark.parametrize("offset", [0, 2, 4])
+def test_an_empty_unknown_stretch_is_dropped(tmp_path, offset):
+    row = span_row("zinc", unknown=[{"start": offset, "end": offset}])
+    docs, account = read(save(tmp_path / "a.jsonl", [row]))
+    assert (shown(docs), changes(account)) == (["zinc"], {"span-blank": 1})
+
+
+def test_offsets_hold_though_the_tokenizer_drops_white_space(tmp_path):
+    path = save(tmp_path / "a.jsonl", [span_row("take   zinc now", (7, 11, "DRUG"))])
+    nlp = spacy.blank("xx")
+    nlp.tokenizer = lambda text: Doc(nlp.vocab, text.split())
+    assert shown(read_docs(path, nlp)) == ["take   [zinc|DRUG] now"]
+    nlp.tokenizer = lambda text: Doc(nlp.vocab, text.upper().split())
+    with pytest.raises(NoisyNerError, match="line 1: the tokenizer changes the text"):
+        list(read_docs(path, nlp))
