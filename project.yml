@@ -47,6 +47,8 @@ vars:
     folds: 5
     # More arguments for `noisyner corrections`: --vars.medical.corrections_args " --exact"
     corrections_args: ""
+    # The dictionaries to pack: the derived ones, a folder of your own, or "" for none.
+    corrections: training/${vars.medical.dataset}/corrections
     name: noisyner_medical
 
 directories: [corpus, training, metrics, packages]
@@ -160,7 +162,7 @@ commands:
     script:
       - >-
         python -m spacy_noisyner assemble "training/${vars.medical.dataset}/model-best"
-        --corrections "training/${vars.medical.dataset}/corrections"
+        --corrections "${vars.medical.corrections}"
         -o "training/${vars.medical.dataset}/pipeline"
 
   - name: medical-evaluate

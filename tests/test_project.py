@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from weasel.util import load_project_config
 
 ROOT = Path(__file__).parents[1]
 LOAD = """
@@ -94,3 +95,15 @@ def test_train_medical_packages_a_corrected_ensemble(site, project):
     assert components == ["ner_ensemble", "entity_corrector"]
     # These networks have learned nothing, so the name comes from the derived dictionaries.
     assert found[-1] == ["奥美拉唑", "药物"]
+
+
+@pytest.mark.parametrize(
+    ("variables", "folder"),
+    [({"dataset": "mine"}, "training/mine/corrections"), ({"corrections": ""}, "")],
+)
+def test_train_medical_packs_the_dictionaries_that_a_var_names(variables, folder, tmp_path):
+    shutil.copy(ROOT / "project.yml", tmp_path)
+    overrides = {f"vars.medical.{name}": value for name, value in variables.items()}
+    commands = load_project_config(tmp_path, overrides=overrides)["commands"]
+    (script,) = next(each["script"] for each in commands if each["name"] == "medical-assemble")
+    assert f'--corrections "{folder}"' in script

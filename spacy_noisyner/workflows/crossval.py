@@ -12,6 +12,7 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.util import load_model_from_config
 
 from ..data.predicting import predictions
 from ..data.writing import write_docs
@@ -129,7 +130,7 @@ def _by_name(jobs: Sequence[TrainingJob]) -> dict[str, TrainingJob]:
                 f"The recipe '{job.recipe}' has the components {settings['pipeline']}, and an "
                 "ensemble would hold only noisy_ner. Add the others to the ensemble afterwards."
             )
-        if config["components"][settings["pipeline"][0]].get("factory", "noisy_ner") != "noisy_ner":
+        if "noisy_ner" not in load_model_from_config(config).pipe_factories.values():
             raise NoisyNerError(
                 f"The recipe '{job.recipe}' has no noisy_ner, which an ensemble's members need. "
                 "Choose another recipe."

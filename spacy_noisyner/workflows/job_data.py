@@ -1,26 +1,30 @@
 """The corpora of a job that is made of several runs."""
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import cast
 
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.util import dot_to_object, load_model_from_config
 
 from ..data.account import Account
-from ..data.language import blank_language
 from ..data.options import ReadOptions
 from ..data.reading import read_docs, read_texts
 from ..data.writing import write_docs
 from ..errors import NoisyNerError
+from ..training.corpus import Corpus, create_corpus
 from .corpus_checks import text_key
-from .output import MODEL
-from .recipe import load_recipe
+from .output import OutputFolder
+from .recipe import NATIVE_READER, config_errors, load_recipe, native_corpora, set_read_options
 from .train import TrainingJob, train_recipe
 
 Report = Callable[[str], None]
 DATA_FOLDER = "noisyner-data"
+SIDES = ("train", "dev")
 
 
 @dataclass(frozen=True)
@@ -33,48 +37,87 @@ class JobData:
 
     @classmethod
     def read(cls, job: TrainingJob, unlabelled: Path | None, report: Report) -> "JobData":
-        nlp = _language_of(job, unlabelled)
-        train, dev = (_read_labelled(job, key, nlp, report) for key in ("paths.train", "paths.dev"))
-        if unlabelled is None:
-            return cls(train, dev, [])
-        return cls(
-            train, dev, _read_raw(unlabelled, nlp, _raw_options(job), [*train, *dev], report)
-        )
+        nlp, *corpora = _inputs_of(job, unlabelled)
+        train, dev = (_read_labelled(corpus, nlp, report) for corpus in corpora)
+        return cls(train, dev, _read_unlabelled(job, unlabelled, nlp, [*train, *dev], report))
 
     @classmethod
     def read_as_raw(cls, job: TrainingJob, unlabelled: Path | None, report: Report) -> "JobData":
         """The training file gives only its text, which comes first among the unlabelled."""
-        nlp = _language_of(job, unlabelled)
-        dev = _read_labelled(job, "paths.dev", nlp, report)
-        texts = _read_raw(Path(job.overrides["paths.train"]), nlp, job.read_options, dev, report)
-        if unlabelled:
-            texts += _read_raw(unlabelled, nlp, _raw_options(job), [*texts, *dev], report)
+        nlp, train, dev_corpus = _inputs_of(job, unlabelled)
+        dev = _read_labelled(dev_corpus, nlp, report)
+        texts = _read_raw(train.path, nlp, train.options, dev, report) if train.path else []
+        texts += _read_unlabelled(job, unlabelled, nlp, [*texts, *dev], report)
         return cls([], dev, texts)
 
     def train_with(self, job: TrainingJob) -> Path:
         """Run `job` on the labelled corpora, of which its output folder keeps a copy."""
-        # Such a job can only be skipped or refused, so the copies of that model's corpora stay.
-        is_finished = (job.output / MODEL).exists() and not job.overwrite
-        with TemporaryDirectory() as scratch:
-            folder = Path(scratch) if is_finished else job.output / DATA_FOLDER
-            overrides = dict(job.overrides)
-            for name, docs in (("train", self.train), ("dev", self.dev)):
-                if docs:
-                    write_docs(docs, path := folder / f"{name}.spacy")
-                    overrides[f"paths.{name}"] = str(path)
+        config = load_recipe(job.recipe, job.overrides)
+        # The recipe's reading options are for the user's files, and not for the copies.
+        overrides = job.overrides | {f"{name}.options": None for name in native_corpora(config)}
+        with ExitStack() as copies:
+            with OutputFolder(job.output).claim():
+                for side, docs in zip(SIDES, (self.train, self.dev), strict=True):
+                    path = job.output / DATA_FOLDER / f"{side}.spacy"
+                    copies.enter_context(_replacing(path))
+                    if docs:
+                        write_docs(docs, path)
+                        overrides[f"paths.{side}"] = str(path)
             job = replace(job, overrides=overrides, read_options=ReadOptions())
             return train_recipe(job, keep_same=True)
 
 
-def _language_of(job: TrainingJob, unlabelled: Path | None) -> Language:
-    paths = [job.overrides.get(key) for key in ("paths.train", "paths.dev")]
-    _refuse_own_copies(job.output, [*paths, unlabelled])
-    return blank_language(load_recipe(job.recipe, job.overrides)["nlp"]["lang"])
+@contextmanager
+def _replacing(path: Path) -> Iterator[None]:
+    """Clear the place for a new copy. The earlier model's comes back if the block fails."""
+    earlier = path.with_suffix(".replaced")
+    # After a kill, it is aside already.
+    if path.exists() and not earlier.exists():
+        path.rename(earlier)
+    path.unlink(missing_ok=True)
+    try:
+        yield
+    except BaseException:
+        path.unlink(missing_ok=True)
+        if earlier.exists():
+            earlier.rename(path)
+        raise
+    earlier.unlink(missing_ok=True)
 
 
-def _raw_options(job: TrainingJob) -> ReadOptions:
-    """The other reading flags describe labels, and the files that hold them."""
-    return ReadOptions(encoding=job.read_options.encoding)
+def _inputs_of(job: TrainingJob, unlabelled: Path | None) -> tuple[Language, Corpus, Corpus]:
+    """The tokenizer, files and reading options that `noisyner train` would use."""
+    config = load_recipe(job.recipe, job.overrides)
+    set_read_options(config, job.read_options)
+    with config_errors(job.recipe):
+        nlp = load_model_from_config(config)
+    values = config.interpolate()
+    corpora = []
+    for side in SIDES:
+        block = dot_to_object(values, values["training"][f"{side}_corpus"])
+        options = block["options"] if block.get("@readers") == NATIVE_READER else None
+        corpora.append(cast(Corpus, create_corpus(values["paths"][side], options=options)))
+    train, dev = corpora
+    _refuse_own_copies(job.output, [train.path, dev.path, unlabelled])
+    return nlp, train, dev
+
+
+def _read_unlabelled(
+    job: TrainingJob, path: Path | None, nlp: Language, labelled: Sequence[Doc], report: Report
+) -> list[Doc]:
+    if path is None:
+        return []
+    # The other reading flags describe labels, and the files that hold them.
+    options = ReadOptions(encoding=job.read_options.encoding)
+    try:
+        return _read_raw(path, nlp, options, labelled, report)
+    except NoisyNerError as error:
+        if not re.search(r" --(?!encoding|lang)", str(error)):
+            raise
+        raise NoisyNerError(
+            f"{error} That flag does not hold for --unlabelled: give it to `noisyner convert`, "
+            "and use the file that it writes."
+        ) from error
 
 
 def _read_raw(
@@ -107,19 +150,19 @@ def _unseen(texts: Sequence[Doc], labelled: Sequence[Doc]) -> list[Doc]:
     ]
 
 
-def _refuse_own_copies(output: Path, inputs: Iterable[str | Path | None]) -> None:
-    for path in (Path(path).resolve() for path in inputs if path):
+def _refuse_own_copies(output: Path, inputs: Iterable[Path | None]) -> None:
+    for path in (path.resolve() for path in inputs if path):
         if path.parent.name == DATA_FOLDER and path.is_relative_to(output.resolve()):
             raise NoisyNerError(
                 f"This run would replace its own input, {path}. Choose another output folder."
             )
 
 
-def _read_labelled(job: TrainingJob, key: str, nlp: Language, report: Report) -> list[Doc]:
-    if not (path := job.overrides.get(key)):
+def _read_labelled(corpus: Corpus, nlp: Language, report: Report) -> list[Doc]:
+    if not (path := corpus.path):
         return []
     account = Account()
-    docs = list(read_docs(Path(path), nlp, job.read_options, account))
+    docs = list(read_docs(path, nlp, corpus.options, account))
     report(f"{path}:\n{account.summary()}")
     if not docs:
         raise NoisyNerError(f"{path} is empty. Give a file with labelled text.")

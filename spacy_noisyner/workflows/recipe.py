@@ -84,11 +84,19 @@ def choose_encoders(
 def set_read_options(config: Config, options: ReadOptions) -> None:
     """Hand the reading flags that the user gave to each corpus."""
     given = {k: v for k, v in asdict(options).items() if v != getattr(ReadOptions, k)}
-    for name in ("train_corpus", "dev_corpus") if given else ():
-        corpus = dot_to_object(config, config["training"][name])
-        if corpus.get("@readers") != NATIVE_READER:
-            raise NoisyNerError(f"The reading flags need a recipe that reads with {NATIVE_READER}.")
+    if not given:
+        return
+    if len(names := native_corpora(config)) < 2:
+        raise NoisyNerError(f"The reading flags need a recipe that reads with {NATIVE_READER}.")
+    for name in names:
+        corpus = dot_to_object(config, name)
         corpus["options"] = (corpus["options"] or {}) | given
+
+
+def native_corpora(config: Config) -> list[str]:
+    """The dotted names of the training and dev corpora that this plugin reads."""
+    names = [config["training"][key] for key in ("train_corpus", "dev_corpus")]
+    return [name for name in names if dot_to_object(config, name).get("@readers") == NATIVE_READER]
 
 
 def fit_schedule(

@@ -25,15 +25,23 @@ def self_train(job: TrainingJob, data: JobData, teacher: str | None, report: Rep
             OutputFolder(job.output).refuse_to_overwrite()
         report(f"Training the teacher, in {folder}")
         teacher = str(data.train_with(replace(job, output=folder)))
-    return _teach(job, data, load_pipeline(teacher), teacher, report)
+    return _teach(job, data, _load_teacher(job, teacher), teacher, report)
 
 
 def distill(job: TrainingJob, teacher: str, unlabelled: Path | None, report: Report) -> Path:
     """Self-training in which the teacher labels the training set's text too."""
     use_gpu(job.gpu_id)
-    nlp = load_pipeline(teacher)
+    nlp = _load_teacher(job, teacher)
     job = replace(job, overrides={"nlp.lang": nlp.lang} | job.overrides)
     return _teach(job, JobData.read_as_raw(job, unlabelled, report), nlp, teacher, report)
+
+
+def _load_teacher(job: TrainingJob, teacher: str) -> Language:
+    if Path(teacher).resolve().is_relative_to((job.output / MODEL).resolve()):
+        raise NoisyNerError(
+            f"This run would replace its own teacher, {teacher}. Choose another output folder."
+        )
+    return load_pipeline(teacher)
 
 
 def _teach(job: TrainingJob, data: JobData, nlp: Language, teacher: str, report: Report) -> Path:

@@ -11,7 +11,7 @@ from spacy.training import loop
 from spacy.util import registry
 
 from ..training.inputs import count_steps, count_steps_in_epoch, resolve_corpora
-from ..training.log import Timer, logger
+from ..training.log import LogStep, Timer, logger
 from ..training.selection import META_KEY
 from . import output
 from .spacy_loop import spacy_steps
@@ -22,7 +22,9 @@ def is_stock(nlp: Language) -> bool:
     return "ner" in factories and "noisy_ner" not in factories
 
 
-def train_stock(nlp: Language, folder: Path, fingerprint: output.Fingerprint) -> None:
+def train_stock(
+    nlp: Language, folder: Path, fingerprint: output.Fingerprint, log_step: LogStep
+) -> None:
     """Write the results to `folder`. Unlike `spacy train`, this also considers the last step."""
     config = nlp.config.interpolate()
     settings = registry.resolve(config["training"], schema=ConfigSchemaTraining)
@@ -33,7 +35,10 @@ def train_stock(nlp: Language, folder: Path, fingerprint: output.Fingerprint) ->
     optimizer, timer = settings["optimizer"], Timer()
     metrics: list[dict[str, Any]] = []
     best_score, best_step = -1.0, 0
-    for step, _ in zip(range(1, n_steps + 1), spacy_steps(nlp, settings, train), strict=False):
+    best_scores: dict[str, Any] = {}
+    steps = spacy_steps(nlp, settings, train, scores=lambda: (max(best_score, 0.0), best_scores))
+    for step, info in zip(range(1, n_steps + 1), steps, strict=False):
+        log_step(info)
         if timer.is_due():
             logger.info(f"Training: step {step:,}/{n_steps:,}")
         if step < n_steps and not (dev and step % settings["eval_frequency"] == 0):
@@ -45,7 +50,7 @@ def train_stock(nlp: Language, folder: Path, fingerprint: output.Fingerprint) ->
             if dev:
                 logger.info(f"Dev F1 at step {step:,}/{n_steps:,}: {scores['ents_f'] * 100:.2f}")
             if score > best_score:
-                best_score, best_step = score, step
+                best_score, best_step, best_scores = score, step, scores
                 nlp.meta[META_KEY] = {"step": step, "fingerprint": fingerprint}
                 nlp.meta["performance"] = scores
                 before_to_disk(nlp).to_disk(folder / output.MODEL)

@@ -83,7 +83,7 @@ def train_recipe(job: TrainingJob, *, keep_same: bool = False) -> Path:
                 with folder.publish() as staged:
                     config.to_disk(staged / output.CONFIG)
                     nlp = init_nlp(config, use_gpu=job.gpu_id)
-                    train_stock(nlp, staged, fingerprint)
+                    train_stock(nlp, staged, fingerprint, log_step)
             else:
                 _train(job, config, train, folder, fingerprint, log_step)
     finally:

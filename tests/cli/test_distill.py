@@ -1,16 +1,21 @@
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 import spacy
+import srsly
 from spacy.cli.package import get_third_party_dependencies
+from spacy.util import load_config
 from typer.testing import CliRunner
 
 from spacy_noisyner.cli.app import app
 from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.workflows.crossval import build_ensemble
+from spacy_noisyner.workflows.template import ROOT
 from tests import toy
-from tests.data.support import read, save
+from tests.data.support import labelled, read, save
 
 WITHOUT_PLUGIN_OR_TORCH = """
 import json, sys, catalogue
@@ -82,3 +87,29 @@ def test_the_student_may_be_a_transformer(teacher, bert, tmp_path):
     recipe = ["--recipe", "plain", "--encoder", bert, "--training.max_steps", 2]
     noisyner("distill", teacher, texts, "-o", tmp_path / "run", *recipe)
     assert spacy.load(tmp_path / "run/model-best").get_pipe("noisy_ner").labels == ("LOC", "PER")
+
+
+def test_an_ensemble_teaches_in_self_training(trained, corpus, bert, tmp_path):
+    build_ensemble({("a", 1): trained, ("a", 2): trained}).to_disk(tmp_path / "ensemble")
+    command = ["self-train", corpus / "train.spacy", "--teacher", tmp_path / "ensemble"]
+    command += ["--unlabelled", save(tmp_path / "raw.txt", "we met Bob Lee in Rome")]
+    command += ["--recipe", "plain", "--encoder", bert, "--training.max_steps", 2]
+    noisyner(*command, "-o", tmp_path / "run")
+    learned = labelled(tmp_path / "run/noisyner-data/train.spacy")
+    assert learned[96:] == ["we met [Bob Lee|PER] in [Rome|LOC]"]
+
+
+def test_a_student_never_replaces_its_teacher(teacher, corpus, tmp_path):
+    own = shutil.copytree(teacher, tmp_path / "model-best")
+    with pytest.raises(NoisyNerError, match="its own teacher"):
+        noisyner("distill", own, corpus / "train.spacy", "-o", tmp_path, "--overwrite")
+
+
+def test_a_stock_recipe_reports_its_steps_to_spacys_logger(corpus, tmp_path):
+    recipe = load_config(ROOT / "configs/cnn.cfg")
+    recipe["training"]["logger"] = {"@loggers": "spacy.ConsoleLogger.v3"}
+    recipe["training"]["logger"]["output_file"] = str(tmp_path / "log.jsonl")
+    recipe.to_disk(tmp_path / "my.cfg")
+    command = ["train", corpus / "train.spacy", "--recipe", tmp_path / "my.cfg", "-o", tmp_path]
+    noisyner(*command, "--training.max_steps", 3, "--training.eval_frequency", 2)
+    assert [row["step"] for row in srsly.read_jsonl(tmp_path / "log.jsonl")] == [0, 2]

@@ -6,15 +6,19 @@ import pytest
 import spacy
 import srsly
 from spacy.tokens import DocBin
+from spacy.util import load_config
 from spacy.vocab import Vocab
 
+from spacy_noisyner.cli.convert import convert
 from spacy_noisyner.data.predicting import predictions
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.workflows.crossval import assign_folds, cross_validate
 from spacy_noisyner.workflows.job_data import JobData
+from spacy_noisyner.workflows.recipe import load_recipe
 from spacy_noisyner.workflows.self_train import self_train
 from spacy_noisyner.workflows.template import ROOT
 from tests import toy
+from tests.data import support
 
 
 def read(path):
@@ -174,3 +178,56 @@ def test_self_training_refuses_a_foreign_teacher_and_text_with_nothing_new(
         self_train(job, data, "blank:en", ignore)
     with pytest.raises(NoisyNerError, match="no text that the labelled files lack"):
         JobData.read(job, corpus / "dev.spacy", ignore)
+
+
+def test_a_recipe_reads_the_users_files_as_it_does_in_train(job, tmp_path):
+    row = {"text": "Ann saw Rome", "spans": [{"start": 0, "end": 2, "label": "PER"}]}
+    srsly.write_jsonl(tmp_path / "train.jsonl", [row])
+    job.overrides["paths.train"] = str(tmp_path / "train.jsonl")
+    job.overrides["corpora.train.options"] = {"format": "jsonl", "inclusive_ends": True}
+    recipe = load_recipe(job.recipe, job.overrides)
+    recipe["nlp"]["tokenizer"] = {"@tokenizers": "spacy.zh.ChineseTokenizer", "segmenter": "char"}
+    recipe.to_disk(tmp_path / "my.cfg")
+    job = replace(job, recipe=str(tmp_path / "my.cfg"), overrides={})
+    data = JobData.read(job, None, ignore)
+    assert (spans(data.train), data.train[0][0].text, len(data.dev)) == ([[(0, 3, "PER")]], "A", 24)
+    assert replace(data, dev=[]).train_with(job).is_dir()
+
+
+def test_a_failed_run_leaves_the_earlier_models_corpora(job, tmp_path):
+    data = JobData.read(job, None, ignore)
+    data.train_with(job)
+    copies = job.output / "noisyner-data"
+    before = {file.name: file.read_bytes() for file in copies.iterdir()}
+    other = JobData(data.train[:8], [], [])
+    job = replace(job, overwrite=True, overrides=job.overrides | {"paths.dev": None})
+    with pytest.raises(NoisyNerError, match="Cannot load the encoder"):
+        other.train_with(replace(job, encoder=str(tmp_path)))
+    assert {file.name: file.read_bytes() for file in copies.iterdir()} == before
+    other.train_with(job)
+    assert [(file.name, len(read(file))) for file in copies.iterdir()] == [("train.spacy", 8)]
+
+
+def test_a_sourced_stock_ner_is_refused_before_it_trains(job, tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("ner").add_label("PER")
+    nlp.initialize()
+    nlp.to_disk(tmp_path / "stock")
+    recipe = load_config(ROOT / "configs/cnn.cfg")
+    recipe["components"]["ner"] = {"source": str(tmp_path / "stock")}
+    recipe.to_disk(tmp_path / "my.cfg")
+    data = JobData.read(job, None, ignore)
+    job = replace(job, recipe=str(tmp_path / "my.cfg"), overrides={}, encoder=None)
+    with pytest.raises(NoisyNerError, match="has no noisy_ner"):
+        cross_validate([job], data, 2, "folds", ignore)
+
+
+def test_raw_text_that_needs_a_flag_gets_a_remedy_that_works(job, tmp_path):
+    srsly.write_jsonl(tmp_path / "raw.jsonl", [{"body": "one more"}])
+    with pytest.raises(NoisyNerError, match=r"--text-column.*noisyner convert"):
+        JobData.read(job, tmp_path / "raw.jsonl", ignore)
+    support.run(
+        convert, tmp_path / "raw.jsonl", "--text-column", "body", "-o", tmp_path / "raw.spacy"
+    )
+    data = JobData.read(job, tmp_path / "raw.spacy", ignore)
+    assert [doc.text for doc in data.unlabelled] == ["one more"]
