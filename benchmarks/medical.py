@@ -13,10 +13,16 @@ import shutil
 import sys
 from pathlib import Path
 
+import spacy
 from command import RESULTS, copy_sentences, noisyner, save
+from spacy.training import Example
+
+from spacy_noisyner.data.reading import read_docs
+from spacy_noisyner.evaluation.scores import score_entities
 
 N_LABELLED = 800
-ROWS = ("single", "fgm", "self-training", "folds", "ensemble", "corrections", "exact")
+CORRECTED = ("corrections", "exact")
+ROWS = ("single", "fgm", "self-training", "folds", "ensemble", *CORRECTED)
 EPSILON = "--components.noisy_ner.model.encoder.epsilon"
 
 
@@ -27,7 +33,7 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
     shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", "medical"]
     shared += ["-o", folder, "--training.max_epochs", args.epochs]
     shared += [part for name, value in args.set for part in (f"--{name}", value)]
-    if row in ("corrections", "exact"):
+    if row in CORRECTED:
         found, dictionaries = work / "ensemble/out-of-fold.spacy", work / f"{row}-dictionaries"
         flags = ["--lang", "zh", "--min-count", 1, *(["--exact"] if row == "exact" else [])]
         return [
@@ -68,11 +74,14 @@ def run_row(row: str, args: argparse.Namespace) -> dict[str, object]:
 
 
 def score(row: str, split: str, args: argparse.Namespace) -> dict[str, object]:
-    file = args.work / f"{row}-{split}.json"
+    """The ensemble is slow, so the rows that correct it start from its saved predictions."""
+    tagger = "ensemble" if row in CORRECTED else row
+    labelled, file = args.data_dir / f"cmedqaner/{split}.txt", args.work / f"{tagger}-{split}.spacy"
     if not file.exists():
-        labelled = args.data_dir / f"cmedqaner/{split}.txt"
-        noisyner("evaluate", plan(row, args)[1], labelled, "--json", file)
-    scores = json.loads(file.read_text(encoding="utf-8"))
+        noisyner("apply", plan(tagger, args)[1], labelled, "-o", file)
+    rest = spacy.load(plan(row, args)[1], exclude=["noisy_ner", "ner_ensemble"])
+    pairs = zip(rest.pipe(read_docs(file, rest)), read_docs(labelled, rest), strict=True)
+    scores = score_entities([Example(*pair) for pair in pairs])
     return {key: value for key, value in scores.items() if "per_type" not in key}
 
 
