@@ -33,6 +33,10 @@ def copy_sentences(columns: Path, which: slice, copy: Path) -> Path:
     return copy
 
 
+def load(file: Path) -> dict:
+    return json.loads(file.read_text(encoding="utf-8")) if file.exists() else {}
+
+
 def save(results: dict, file: Path) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")

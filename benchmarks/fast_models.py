@@ -6,11 +6,10 @@ Each result goes to benchmarks/results/fast_models.json as it arrives. Finished 
 """
 
 import argparse
-import json
 from pathlib import Path
 
 import spacy
-from command import RESULTS, noisyner, save
+from command import RESULTS, load, noisyner, save
 from prediction_speed import compare
 
 from spacy_noisyner.data.reading import read_docs
@@ -28,7 +27,7 @@ def measure(model: Path, splits: dict[str, Path]) -> dict[str, float]:
     result = {"megabytes": n_bytes / 1e6}
     for split, labelled in splits.items():
         noisyner("evaluate", model, labelled, "--json", scores := model.parent / f"{split}.json")
-        result[f"{split}_f"] = json.loads(scores.read_text(encoding="utf-8"))["ents_f"]
+        result[f"{split}_f"] = load(scores)["ents_f"]
     return result
 
 
@@ -58,16 +57,15 @@ def main() -> None:
         "cnn": ["train", *data, "--recipe", "cnn", "-o", work / "cnn"],
     }
     file = RESULTS / "fast_models.json"
-    results = json.loads(file.read_text(encoding="utf-8")) if file.exists() else {}
     splits = {"dev": small_dev} | ({} if args.dev_only else {"test": test})
     for name in args.steps:
         if name in commands:
             # A run that has finished before does nothing, and one of other data is refused.
             noisyner(*commands[name])
-            results[name] = measure(work / name / "model-best", splits)
+            result = measure(work / name / "model-best", splits)
         else:
-            results[name] = measure_speed(work, args.data_dir)
-        save(results, file)
+            result = measure_speed(work, args.data_dir)
+        save(load(file) | {name: result}, file)
 
 
 if __name__ == "__main__":

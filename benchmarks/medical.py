@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 
 import spacy
-from command import RESULTS, copy_sentences, noisyner, save
+from command import RESULTS, copy_sentences, load, noisyner, save
 from spacy.training import Example
 
 from spacy_noisyner.data.reading import read_docs
@@ -104,7 +104,7 @@ def main() -> None:
     # `self-train` reads only the text of its unlabelled file.
     copy_sentences(records, slice(N_LABELLED, None), args.work / "raw.conll")
     file = RESULTS / "medical.json"
-    results = json.loads(file.read_text(encoding="utf-8")) if file.exists() else {}
+    results = load(file)
     splits = ("dev",) if args.dev_only else ("dev", "test")
     for row in args.rows or ROWS:
         results[row] = run_row(row, args) | {split: score(row, split, args) for split in splits}

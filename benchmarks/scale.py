@@ -8,13 +8,12 @@
 
 import argparse
 import itertools
-import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import spacy
-from command import RESULTS, noisyner, save
+from command import RESULTS, load, noisyner, save
 from spacy.tokens import Doc
 
 from spacy_noisyner.data.reading import read_docs
@@ -48,7 +47,7 @@ def main() -> None:
     parser.add_argument("--set", nargs=2, action="append", default=[], help="a config override")
     args = parser.parse_intermixed_args()
     file = RESULTS / "scale.json"
-    results = json.loads(file.read_text(encoding="utf-8")) if file.exists() else {}
+    results = load(file)
     docs = list(read_docs(args.data_dir / "conll03/train_label_dist.txt", spacy.blank("en")))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
