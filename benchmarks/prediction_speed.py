@@ -10,7 +10,7 @@ from spacy.language import Language
 from step_speed import seconds_for
 
 WORDS_IN_DOCUMENT = 2000
-ROUNDS = 3
+ROUNDS = 2
 
 
 def stock_pipeline(encoder: str, labels: Sequence[str]) -> Language:

@@ -139,7 +139,7 @@ def measure_ours(recipe: str, corpus: Path, model: Path | None = None) -> dict[s
     return result
 
 
-def measure_plain(corpus: Path, n_steps: int = 4) -> float:
+def measure_plain(corpus: Path, n_steps: int = 3) -> float:
     """Padding makes every batch cost the same, so a few will do."""
     docs = list(read_docs(corpus, spacy.blank("en")))
     encoders = choose_encoders(load_recipe("paper-wikigold", {}), None, None)

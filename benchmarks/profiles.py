@@ -1,0 +1,101 @@
+"""Where the time goes in an SCDL step and in prediction, by operation.
+
+    python benchmarks/profiles.py DATA_DIR [--work FOLDER]
+
+--work is that of fast_models.py, whose fp32 and int8 pipelines are profiled. The results go to
+benchmarks/results/profiles.json.
+"""
+
+import argparse
+import random
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from unittest import mock
+
+import onnxruntime
+import spacy
+import torch
+from command import RESULTS, load, save
+from speed import read_text
+from step_speed import BATCH, OurStep, seconds_for
+
+from spacy_noisyner.data.writing import write_docs
+
+N_BATCHES = 3
+N_OPERATIONS = 8
+PRODUCTS = {"aten::mm", "aten::addmm", "MatMulIntegerToFloat"}
+
+
+def summarise(microseconds: Counter[str], seconds: float) -> dict:
+    shares = {name: count / 1e6 / seconds for name, count in microseconds.most_common()}
+    return {
+        "seconds": seconds,
+        "share_in_products": sum(shares.get(name, 0) for name in PRODUCTS),
+        "operations": dict(list(shares.items())[:N_OPERATIONS]),
+    }
+
+
+def profile_torch(work: Callable[[], object]) -> dict:
+    with torch.profiler.profile(with_flops=True) as profiler:
+        seconds = seconds_for(work)
+    events = profiler.key_averages()
+    result = summarise(Counter({event.key: event.self_cpu_time_total for event in events}), seconds)
+    gflop = sum(event.flops for event in events if event.key in PRODUCTS) / 1e9
+    return result | {"products_gflop_a_second": gflop / seconds / result["share_in_products"]}
+
+
+def profile_step(recipe: str, corpus: Path) -> dict:
+    step = OurStep(recipe, corpus)
+    return profile_torch(lambda: [step(batch) for batch in step.batches])
+
+
+def profile_fp32(model: Path, sentences: list[str]) -> dict:
+    nlp = spacy.load(model)
+    nlp(sentences[0])
+    return profile_torch(lambda: list(nlp.pipe(sentences)))
+
+
+def profile_int8(model: Path, sentences: list[str]) -> dict:
+    with tempfile.TemporaryDirectory() as folder:
+        options = onnxruntime.SessionOptions()
+        options.enable_profiling, options.profile_file_prefix = True, f"{folder}/profile"
+        with mock.patch("onnxruntime.SessionOptions", lambda: options):
+            nlp = spacy.load(model)
+        seconds = seconds_for(lambda: list(nlp.pipe(sentences)))
+        events = load(Path(nlp.get_pipe("noisy_ner").model.encoder._session().end_profiling()))
+    microseconds: Counter[str] = Counter()
+    for event in events:
+        if event["cat"] == "Node":
+            microseconds[event["args"]["op_name"]] += event["dur"]
+    return summarise(microseconds, seconds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data_dir", type=Path)
+    parser.add_argument("--work", type=Path, default=Path("training/benchmarks/fast-models"))
+    args = parser.parse_args()
+    name, train, sentences = read_text(args.data_dir)
+    results: dict = {"text": name}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(1, max_tasks_per_child=1) as pool,
+    ):
+        corpus = Path(folder, "train.spacy")
+        write_docs(random.Random(0).sample(train, N_BATCHES * BATCH), corpus)
+        jobs = {
+            "fp32": (profile_fp32, args.work / "fp32/model-best", sentences),
+            "int8": (profile_int8, args.work / "int8/model-best", sentences),
+            "all_layers": (profile_step, "paper-wikigold", corpus),
+            "default": (profile_step, "scdl", corpus),
+        }
+        for name, job in jobs.items():
+            results[name] = pool.submit(*job).result()
+            save(results, RESULTS / "profiles.json")
+
+
+if __name__ == "__main__":
+    main()
