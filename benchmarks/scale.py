@@ -1,8 +1,9 @@
 """Peak memory and time on large inputs, made of CoNLL03's training sentences.
 
-    python benchmarks/scale.py DATA_DIR CASE... [--model PIPELINE] [--set SETTING VALUE]
+    python benchmarks/scale.py DATA_DIR CASE... [--model PIPELINE] [--narrow]
 
 `training` runs a warm-up and an SCDL epoch on 100,000 words and on a million, with no dev set.
+With --narrow, its encoders are random ones of 2 layers, 32 wide: it then takes minutes, not hours.
 `document` has --model tag one text of a million characters. Results go to results/scale.json.
 """
 
@@ -13,11 +14,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import spacy
+import transformers
 from command import RESULTS, load, noisyner, save
 from spacy.tokens import Doc
 
 from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.data.writing import write_docs
+from spacy_noisyner.models.pretrained import resolve_encoder_name
 
 CASES = ("training", "document")
 # The first stands for the fixed costs, which are taken off before the other two are compared.
@@ -34,6 +37,19 @@ def distinct_sentences(docs: list[Doc], n_words: int) -> Iterator[Doc]:
         n_words -= len(doc) + 1
 
 
+def narrow_encoder_flags(folder: Path) -> list[object]:
+    """The real tokenizer, and one frozen layer, so that the cache has as many entries."""
+    name = resolve_encoder_name("auto", "en")
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
+    config = transformers.AutoConfig.from_pretrained(name, num_hidden_layers=2, **sizes)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    transformers.AutoTokenizer.from_pretrained(name).save_pretrained(folder)
+    flags: list[object] = ["--encoder", folder, "--peer-encoder", folder]
+    for network in ("components.noisy_ner.model", "training.before_update.peer"):
+        flags += [f"--{network}.encoder.trainable_layers", 1]
+    return flags
+
+
 def measure(*command: object) -> dict[str, float]:
     cost = noisyner(*command)
     return {"seconds": round(cost.seconds), "peak_gb": round(cost.peak_bytes / 1e9, 2)}
@@ -44,7 +60,7 @@ def main() -> None:
     parser.add_argument("data_dir", type=Path)
     parser.add_argument("cases", nargs="+", choices=CASES)
     parser.add_argument("--model", default="training/benchmarks/fast-models/fp32/model-best")
-    parser.add_argument("--set", nargs=2, action="append", default=[], help="a config override")
+    parser.add_argument("--narrow", action="store_true", help="train tiny encoders")
     args = parser.parse_intermixed_args()
     file = RESULTS / "scale.json"
     results = load(file)
@@ -58,11 +74,12 @@ def main() -> None:
             results["document"] = measure(*command, "-o", folder / "tagged.spacy")
             save(results, file)
         if "training" in args.cases:
-            results["training"] = {"settings": dict(args.set)}
-            flags = [part for key, value in args.set for part in (f"--{key}", value)]
+            results["training"] = {"narrow": args.narrow}
+            flags = narrow_encoder_flags(folder / "encoder") if args.narrow else []
             for n_words in SIZES:
                 write_docs(distinct_sentences(docs, n_words), corpus := folder / "train.spacy")
                 command = ["train", corpus, "--training.max_epochs", 2, *flags]
+                command += ["--training.before_update.warmup_epochs", 1]
                 results["training"][n_words] = measure(*command, "-o", folder / str(n_words))
                 save(results, file)
             fixed, small, large = (results["training"][n]["seconds"] for n in SIZES)
