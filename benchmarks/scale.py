@@ -79,7 +79,6 @@ def main() -> None:
             for n_words in SIZES:
                 write_docs(distinct_sentences(docs, n_words), corpus := folder / "train.spacy")
                 command = ["train", corpus, "--training.max_epochs", 2, *flags]
-                command += ["--training.before_update.warmup_epochs", 1]
                 results["training"][n_words] = measure(*command, "-o", folder / str(n_words))
                 save(results, file)
             fixed, small, large = (results["training"][n]["seconds"] for n in SIZES)

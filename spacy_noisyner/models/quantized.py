@@ -67,9 +67,6 @@ class QuantizedEncoder(Encoder):
             options.intra_op_num_threads = torch.get_num_threads()
             # Between rows the cores are the head's.
             options.add_session_config_entry("session.force_spinning_stop", "1")
-            if not _has_vnni():
-                # The fast x86 kernel would overflow on 8-bit weights. Other CPUs ignore this.
-                options.add_session_config_entry("session.x64quantprecision", "1")
             self._sessions[os.getpid()] = runtime.InferenceSession(
                 self._graph,
                 options,
@@ -78,9 +75,3 @@ class QuantizedEncoder(Encoder):
                 disabled_optimizers=["SkipLayerNormFusion"],
             )
         return self._sessions[os.getpid()]
-
-
-def _has_vnni() -> bool:
-    # Older releases of torch cannot tell, and get the safe kernel.
-    features: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-    return bool(features.get("avx512_vnni") or features.get("avx_vnni"))

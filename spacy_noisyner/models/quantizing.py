@@ -50,16 +50,22 @@ def _mean_inputs(encoder: TransformerEncoder) -> dict[nn.Module, Tensor]:
     return means
 
 
-def _round_rows(weight: Tensor) -> tuple[Tensor, Tensor]:
-    """Integers, and a scale for each row."""
-    scales = weight.abs().amax(dim=1).clamp_min(1e-12) / MAX_INT8
+def round_rows(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """Integers, and a scale for each row.
+
+    An x86 CPU without VNNI adds each two neighbouring products in 16 bits. So the scale keeps a
+    pair's sum to 128, as well as each weight: ONNX Runtime's wider kernel is slower than fp32.
+    """
+    pairs = nn.functional.pad(weight, (0, weight.shape[1] % 2)).unflatten(1, (-1, 2))
+    largest = torch.maximum(weight.abs().amax(dim=1), pairs.sum(dim=2).abs().amax(dim=1))
+    scales = largest.clamp_min(1e-12) / MAX_INT8
     return (weight / scales[:, None]).round().to(torch.int8), scales
 
 
 class _Embedding(nn.Module):
     def __init__(self, exact: nn.Embedding) -> None:
         super().__init__()
-        self.rows, self.scales = map(nn.Buffer, _round_rows(exact.weight))
+        self.rows, self.scales = map(nn.Buffer, round_rows(exact.weight))
 
     def forward(self, ids: Tensor) -> Tensor:
         look_up = nn.functional.embedding
@@ -77,7 +83,7 @@ class _Linear(nn.Module):
 
     def __init__(self, exact: nn.Linear, mean: Tensor | None) -> None:
         super().__init__()
-        rows, scales = _round_rows(exact.weight)
+        rows, scales = round_rows(exact.weight)
         self.columns, self.scales = nn.Buffer(rows.T.contiguous()), nn.Buffer(scales)
         # Taken off the input and made good in the bias, the mean uses up none of the 8 bits.
         self.register_buffer("mean", mean)

@@ -8,6 +8,7 @@ import torch
 
 from spacy_noisyner.cli.quantize import quantize
 from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.models.quantizing import round_rows
 from spacy_noisyner.workflows.crossval import build_ensemble
 from tests import toy
 from tests.data.support import run
@@ -57,6 +58,16 @@ def test_its_vectors_are_close_and_do_not_depend_on_the_batch(trained, folder):
     together = int8(texts)
     assert 0 < (together - exact(texts)).norm() / together.norm() < 0.03
     torch.testing.assert_close(together, torch.cat([int8([t]) for t in texts]), atol=0.02, rtol=0)
+
+
+def test_no_two_neighbouring_products_overflow_16_bits():
+    weight = torch.randn(200, 33, generator=torch.Generator().manual_seed(0))
+    weight[0], weight[1] = 1.0, -1.0
+    integers, scales = round_rows(weight)
+    pairs = integers[:, :32].int().reshape(200, 16, 2)
+    for inputs in ([255, 255], [255, 0], [0, 255]):
+        assert (pairs * torch.tensor(inputs)).sum(dim=2).abs().max() < 2**15
+    assert ((integers * scales[:, None] - weight).abs() <= 0.501 * scales[:, None]).all()
 
 
 def test_two_processes_find_what_one_does(folder):
