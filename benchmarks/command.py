@@ -23,6 +23,7 @@ def noisyner(*arguments: object, **popen_settings: Any) -> Cost:
     _, status, usage = os.wait4(subprocess.Popen(command, **popen_settings).pid, 0)
     if status:
         sys.exit(f"noisyner {arguments[0]} failed")
+    # Linux starts a child's count at this process's peak, so a small figure is an upper bound.
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, peak_bytes)
 

@@ -63,7 +63,6 @@ def main() -> None:
     parser.add_argument("--narrow", action="store_true", help="train tiny encoders")
     args = parser.parse_intermixed_args()
     file = RESULTS / "scale.json"
-    results = load(file)
     docs = list(read_docs(args.data_dir / "conll03/train_label_dist.txt", spacy.blank("en")))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -71,19 +70,19 @@ def main() -> None:
             text = " ".join(doc.text for doc in docs)[:1_000_000]
             (folder / "long.txt").write_text(text, encoding="utf-8")
             command = ["apply", args.model, folder / "long.txt", "--format", "text"]
-            results["document"] = measure(*command, "-o", folder / "tagged.spacy")
-            save(results, file)
+            result = measure(*command, "-o", folder / "tagged.spacy")
+            save(load(file) | {f"document, {'/'.join(Path(args.model).parts[-2:])}": result}, file)
         if "training" in args.cases:
-            results["training"] = {"narrow": args.narrow}
+            key, runs = "training, narrow" if args.narrow else "training", {}
             flags = narrow_encoder_flags(folder / "encoder") if args.narrow else []
             for n_words in SIZES:
                 write_docs(distinct_sentences(docs, n_words), corpus := folder / "train.spacy")
                 command = ["train", corpus, "--training.max_epochs", 2, *flags]
-                results["training"][n_words] = measure(*command, "-o", folder / str(n_words))
-                save(results, file)
-            fixed, small, large = (results["training"][n]["seconds"] for n in SIZES)
-            results["training"]["ratio"] = round((large - fixed) / (small - fixed), 1)
-            save(results, file)
+                runs[n_words] = measure(*command, "-o", folder / str(n_words))
+                save(load(file) | {key: runs}, file)
+            fixed, small, large = (runs[n]["seconds"] for n in SIZES)
+            runs["ratio"] = round((large - fixed) / (small - fixed), 1)
+            save(load(file) | {key: runs}, file)
 
 
 if __name__ == "__main__":

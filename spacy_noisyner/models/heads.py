@@ -1,8 +1,11 @@
 """Heads: from one vector a word to a distribution over tag sequences."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
+import torch
 from torch import Tensor, nn
 from torchcrf import CRF
 
@@ -20,8 +23,17 @@ class Head(nn.Module, ABC):
         self.learn_rate_scale = learn_rate_scale
         self.dropout = nn.Dropout(0.0)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"_loaded_by": os.getpid()})
+
     def initialize(self, width: int, n_tags: int) -> None:
+        self._loaded_by = os.getpid()
         self.linear = nn.Linear(width, n_tags)
+
+    def drop_threads_if_forked(self) -> None:
+        """A fork, as `nlp.pipe` makes, would hang on the threads that it has lost."""
+        if os.getpid() != self._loaded_by:
+            torch.set_num_threads(1)
 
     def set_mode(self, dropout: float | None) -> None:
         self.train(dropout is not None)

@@ -1,11 +1,9 @@
 """One network: an encoder and a head."""
 
 import copy
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -48,9 +46,6 @@ class Tagger(nn.Module):
         self.head = head
         self.tag_set = TagSet([])
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state | {"_loaded_by": os.getpid()})
-
     def initialize(self, labels: Sequence[str], lang: str) -> None:
         self.encoder.initialize(lang)
         self._initialize_head(labels)
@@ -70,9 +65,7 @@ class Tagger(nn.Module):
     @torch.no_grad()
     def predict(self, texts: Sequence[Words]) -> TagDistribution:
         """Only the tags' scores are kept for all the words, and not their far larger vectors."""
-        if os.getpid() != self._loaded_by:
-            # A fork, as `nlp.pipe` makes, would hang on the threads that it has lost.
-            torch.set_num_threads(1)
+        self.head.drop_threads_if_forked()
         stretches = (stretch for words in texts for stretch in _stretches(words))
         emissions = [torch.empty(0, len(self.tag_set), device=self.encoder.device)]
         for group in group_by_size(stretches, WORDS_IN_STRETCH):
@@ -102,7 +95,6 @@ class Tagger(nn.Module):
         return self.head.emissions(self.encoder(texts), list(map(len, texts)))
 
     def _initialize_head(self, labels: Sequence[str]) -> None:
-        self._loaded_by = os.getpid()
         self.tag_set = TagSet(labels)
         self.head.initialize(self.encoder.width, len(self.tag_set))
         self.head.to(self.encoder.device)

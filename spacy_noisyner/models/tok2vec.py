@@ -40,6 +40,7 @@ class Tok2VecTagger(Model):
 
     @torch.no_grad()
     def tag_docs(self, docs: Sequence[Doc]) -> TagDistribution:
+        self.head.drop_threads_if_forked()
         self.head.set_mode(None)
         return self._run_head([xp2torch(array) for array in self.predict(docs)], docs)
 

@@ -123,4 +123,10 @@ def _run_on_worker(
     with suppress(OSError):
         os.chdir(folder)
     torch.set_num_threads(threads)
-    return function(item, 0 if import_extra("ray", "ray").get_gpu_ids() else -1)
+    has_gpu = bool(import_extra("ray", "ray").get_gpu_ids())
+    if has_gpu and not torch.cuda.device_count():
+        raise NoisyNerError(
+            f"Ray gave this task a GPU, and PyTorch {torch.__version__} finds none. Install a CUDA "
+            "build and the cuda extra on that node, or start it with `ray start --num-gpus 0`."
+        )
+    return function(item, 0 if has_gpu else -1)

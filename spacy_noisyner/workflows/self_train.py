@@ -4,14 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from spacy.language import Language
+from spacy.util import load_model_from_config
 
 from ..data.language import load_pipeline
-from ..data.predicting import predictions
+from ..data.predicting import predictions_for
 from ..data.tags import labels_in
 from ..errors import NoisyNerError
 from .device import use_gpu
 from .job_data import JobData, Report
 from .output import MODEL, OutputFolder
+from .recipe import choose_encoders, load_recipe
 from .train import TrainingJob
 
 
@@ -44,8 +46,23 @@ def _load_teacher(job: TrainingJob, teacher: str) -> Language:
     return load_pipeline(teacher)
 
 
+def _check_student(job: TrainingJob) -> Language:
+    """Refuse what can be refused before the teacher takes its time. Returns the blank student."""
+    folder = OutputFolder(job.output)
+    if not (job.overwrite or folder.model_record()):
+        folder.refuse_to_overwrite()
+    config = load_recipe(job.recipe, job.overrides)
+    choose_encoders(config, job.encoder, job.peer_encoder, job.overrides)
+    return load_model_from_config(config)
+
+
 def _teach(job: TrainingJob, data: JobData, nlp: Language, teacher: str, report: Report) -> Path:
-    pseudo = predictions(nlp, data.unlabelled)
+    pseudo, n_unknown = predictions_for(_check_student(job), nlp, data.unlabelled)
+    if n_unknown:
+        report(
+            f"Warning: {n_unknown:,} of the teacher's entities begin or end inside a token of the "
+            "recipe's tokenizer, and are left unknown. Give the recipe the teacher's tokenizer."
+        )
     n_entities = sum(len(doc.ents) for doc in pseudo)
     if not n_entities:
         raise NoisyNerError(

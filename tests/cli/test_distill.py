@@ -82,6 +82,29 @@ def test_the_student_takes_the_teachers_language_and_claims_no_accuracy(tmp_path
     assert (student.lang, student.meta["performance"]) == ("zh", {})
 
 
+def test_the_teacher_reads_with_its_own_tokenizer(tmp_path):
+    nlp = spacy.blank("en")
+    nlp.tokenizer.infix_finditer = None
+    nlp.tokenizer.add_special_case("CTscan", [{"ORTH": "CT"}, {"ORTH": "scan"}])
+    patterns = [{"label": "TEST", "pattern": name} for name in ("x-ray", "CT")]
+    nlp.add_pipe("entity_ruler").add_patterns(patterns)
+    nlp.to_disk(tmp_path / "teacher")
+    texts = save(tmp_path / "texts.txt", "an x-ray today\na CTscan today\n")
+    command = ["distill", tmp_path / "teacher", texts, "-o", tmp_path, "--training.max_steps", 1]
+    assert "1 of the teacher's entities begin or end inside a token" in noisyner(*command)
+    learned = read(tmp_path / "noisyner-data/train.spacy")[0]
+    tags = [[token.ent_iob_ for token in doc] for doc in learned]
+    assert tags == [["O", "B", "I", "I", "O"], ["O", "", "O"]]
+
+
+@pytest.mark.parametrize("flags", [["--encoder", "any", "--overwrite"], []])
+def test_a_slip_is_refused_before_the_teacher_works(flags, teacher, corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr("spacy_noisyner.workflows.self_train.predictions_for", None)
+    (tmp_path / "model-best").mkdir()
+    with pytest.raises(NoisyNerError, match="Leave out --encoder" if flags else "exists already"):
+        noisyner("distill", teacher, corpus / "train.spacy", "-o", tmp_path, *flags)
+
+
 def test_the_student_may_be_a_transformer(teacher, bert, tmp_path):
     texts = save(tmp_path / "texts.txt", "\n".join(doc.text for doc in toy.toy_docs(8, seed=3)))
     recipe = ["--recipe", "plain", "--encoder", bert, "--training.max_steps", 2]

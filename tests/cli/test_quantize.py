@@ -5,6 +5,7 @@ import sys
 import pytest
 import spacy
 import torch
+from spacy.cli.package import package
 
 from spacy_noisyner.cli.quantize import quantize
 from spacy_noisyner.errors import NoisyNerError
@@ -46,6 +47,12 @@ def test_it_finds_the_same_entities_in_every_saved_form(trained, folder, tmp_pat
     for each in (nlp, spacy.load(tmp_path), from_bytes, pickle.loads(pickle.dumps(nlp))):
         assert found(each) == found(trained)
     assert not list(folder.glob("int8/noisy_ner/encoder/*.safetensors"))
+
+
+def test_it_packages_with_its_engine_as_a_requirement(trained, folder, tmp_path):
+    package(folder / "int8", tmp_path, name="small", version="1.0", create_sdist=False)
+    nlp = spacy.load(tmp_path / "en_small-1.0/en_small/en_small-1.0")
+    assert found(nlp) == found(trained)
     assert any(each.startswith("onnxruntime") for each in nlp.meta["requirements"])
 
 

@@ -47,6 +47,16 @@ def test_a_head_trains_its_tok2vec_and_is_saved(source, head, bert, tmp_path):
     assert [doc.ents for doc in nlp.pipe(["", " "])] == [(), ()]
 
 
+def test_a_forked_process_predicts_with_one_thread(bert, monkeypatch):
+    nlp, asked = build("own", "CRF", bert), []
+    monkeypatch.setattr("torch.set_num_threads", asked.append)
+    nlp(TEXT)
+    assert asked == []
+    monkeypatch.setattr("os.getpid", lambda: -1)
+    nlp(TEXT)
+    assert asked == [1]
+
+
 def test_spacy_can_replace_the_listener(bert, tmp_path):
     nlp = toy.train(build("tok2vec listener", "CRF", bert), 200)
     expected = found(nlp)

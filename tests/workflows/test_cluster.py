@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from contextlib import chdir, suppress
+from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
@@ -10,7 +11,7 @@ from typer.testing import CliRunner
 
 from spacy_noisyner.cli.app import app
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.workflows.cluster import Cluster, connect
+from spacy_noisyner.workflows.cluster import Cluster, _run_on_worker, connect
 from tests import local_ray, toy
 
 
@@ -146,3 +147,10 @@ def test_an_address_is_a_host_and_a_port(address):
 def test_a_cluster_that_is_not_there_is_refused_at_once():
     with pytest.raises(NoisyNerError, match="No Ray cluster answers"):
         connect(f"127.0.0.1:{local_ray.free_port()}").__enter__()
+
+
+def test_a_gpu_that_torch_cannot_use_gets_a_remedy_for_the_node(monkeypatch):
+    monkeypatch.setattr("ray.get_gpu_ids", lambda: [0])
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 0)
+    with pytest.raises(NoisyNerError, match="--num-gpus 0"):
+        _run_on_worker(max, 1, Path.cwd(), torch.get_num_threads())
