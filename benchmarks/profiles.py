@@ -7,11 +7,9 @@ benchmarks/results/profiles.json.
 """
 
 import argparse
-import random
 import tempfile
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from unittest import mock
 
@@ -19,10 +17,8 @@ import onnxruntime
 import spacy
 import torch
 from command import RESULTS, load, save
-from speed import read_text
-from step_speed import BATCH, OurStep, seconds_for
-
-from spacy_noisyner.data.writing import write_docs
+from speed import read_text, step_bench
+from step_speed import OurStep, seconds_for
 
 N_BATCHES = 3
 N_OPERATIONS = 8
@@ -80,12 +76,7 @@ def main() -> None:
     args = parser.parse_args()
     name, train, sentences = read_text(args.data_dir)
     results: dict = {"text": name}
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        ProcessPoolExecutor(1, max_tasks_per_child=1) as pool,
-    ):
-        corpus = Path(folder, "train.spacy")
-        write_docs(random.Random(0).sample(train, N_BATCHES * BATCH), corpus)
+    with step_bench(train, N_BATCHES) as (corpus, pool):
         jobs = {
             "fp32": (profile_fp32, args.work / "fp32/model-best", sentences),
             "int8": (profile_int8, args.work / "int8/model-best", sentences),

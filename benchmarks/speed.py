@@ -9,7 +9,9 @@ so. `step_share_of_limit` is the lower of the two recipes' shares.
 import argparse
 import random
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import spacy
@@ -43,6 +45,18 @@ def read_text(data_dir: Path) -> tuple[str, list[Doc], list[str]]:
     return "sample", pieces, [doc.text for doc in pieces]
 
 
+@contextmanager
+def step_bench(train: list[Doc], n_batches: int) -> Iterator[tuple[Path, ProcessPoolExecutor]]:
+    """A small corpus, and a process for each job, so that none inherits an allocator or cache."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(1, max_tasks_per_child=1) as pool,
+    ):
+        corpus = Path(folder, "train.spacy")
+        write_docs(random.Random(0).sample(train, n_batches * BATCH), corpus)
+        yield corpus, pool
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_dir", type=Path, nargs="?", default=Path("assets"))
@@ -50,14 +64,8 @@ def main() -> None:
     args = parser.parse_args()
     name, train, sentences = read_text(args.data_dir)
     results: dict = {"text": name}
-    # A process for each, so that none inherits another's allocator or cache.
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        ProcessPoolExecutor(1, max_tasks_per_child=1) as pool,
-    ):
-        corpus, model = Path(folder, "train.spacy"), Path(folder, "model")
-        write_docs(random.Random(0).sample(train, N_BATCHES * BATCH), corpus)
-
+    with step_bench(train, N_BATCHES) as (corpus, pool):
+        model = corpus.with_name("model")
         full = results["all_layers"] = pool.submit(measure_ours, "paper-wikigold", corpus).result()
         full["plain_seconds"] = pool.submit(measure_plain, corpus).result()
         results["step_speedup"] = full["plain_seconds"] / full["seconds"]
