@@ -23,7 +23,8 @@ from step_speed import BATCH, measure_ours, measure_plain
 from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.data.writing import write_docs
 
-N_BATCHES = 10
+N_BATCHES = 8
+N_SENTENCES = 190
 SAMPLE = Path(__file__).parents[1] / "assets/sample"
 WIKIGOLD_SENTENCE = 23
 
@@ -75,7 +76,9 @@ def main() -> None:
         results["step_share_of_limit"] = min(full["share_of_limit"], default["share_of_limit"])
         save(results, args.json)
 
-        results["prediction"] = pool.submit(compare, {"ours": model}, sentences).result()
+        results["prediction"] = pool.submit(
+            compare, {"ours": model}, sentences[:N_SENTENCES]
+        ).result()
         results["predict_speedup"] = results["prediction"]["ours"]["sentences"]["speedup"]
         save(results, args.json)
     print(args.json.read_text(encoding="utf-8"))

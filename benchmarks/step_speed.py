@@ -54,7 +54,8 @@ class OurStep:
         self._run = self._settings["before_update"].attach(self.nlp)
         self.batches = list(minibatch(resolve_corpora(config)[0](self.nlp), BATCH))
         while self._run.phase.name != "SCDL":
-            self(self.batches[self._run.step])
+            # What the networks learn makes no difference to a step's time.
+            self(self.batches[self._run.step][:1])
         # The first step of a phase allocates Adam's moments.
         self(self.batches[0])
 
@@ -139,7 +140,7 @@ def measure_ours(recipe: str, corpus: Path, model: Path | None = None) -> dict[s
     return result
 
 
-def measure_plain(corpus: Path, n_steps: int = 3) -> float:
+def measure_plain(corpus: Path, n_steps: int = 2) -> float:
     """Padding makes every batch cost the same, so a few will do."""
     docs = list(read_docs(corpus, spacy.blank("en")))
     encoders = choose_encoders(load_recipe("paper-wikigold", {}), None, None)

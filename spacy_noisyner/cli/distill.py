@@ -16,7 +16,7 @@ def distill(
     job: TrainingJob,
     teacher: Annotated[str, typer.Argument(metavar="MODEL", help="A pipeline's folder or name.")],
     unlabelled: Annotated[Path | None, typer.Option(help="More text to label.")] = None,
-    recipe: Annotated[str, typer.Option(help=f"The student. {RECIPE_HELP}")] = "cnn",
+    recipe: Annotated[str, typer.Option(help=f"The student. {RECIPE_HELP}")] = "cnn-small",
 ) -> Path:
     """Have MODEL label the text of TRAIN afresh, and train a small, fast model on that.
 

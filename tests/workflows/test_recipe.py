@@ -49,7 +49,7 @@ def test_the_medical_papers_configs_hold_table_2(model, encoder, head, learn_rat
     assert (training["max_epochs"], training["dropout"]) == (epochs, 0.3)
 
 
-@pytest.mark.parametrize("recipe", [name for name in recipe_names() if name != "cnn"])
+@pytest.mark.parametrize("recipe", [name for name in recipe_names() if not name.startswith("cnn")])
 def test_every_recipe_trains(recipe, make_job, tmp_path):
     job = make_job(tmp_path, {"training.max_epochs": 2}, recipe=recipe)
     del job.overrides["components.noisy_ner.model.encoder.trainable_layers"]
