@@ -56,8 +56,8 @@ class OurStep:
         while self._run.phase.name != "SCDL":
             # What the networks learn makes no difference to a step's time.
             self(self.batches[self._run.step][:1])
-        # The first step of a phase allocates Adam's moments.
-        self(self.batches[0])
+        # The first step of a phase allocates Adam's moments, and the largest grows the heap.
+        self(max(self.batches, key=self.flops))
 
     def __call__(self, batch: list[Example]) -> None:
         self.nlp.update(batch, drop=self._settings["dropout"], sgd=self._settings["optimizer"])
