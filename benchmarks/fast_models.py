@@ -14,7 +14,6 @@ from prediction_speed import compare
 
 from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.data.writing import write_docs
-from spacy_noisyner.models.pretrained import resolve_encoder_name
 from spacy_noisyner.workflows.prepare import DATA_SETS
 
 # To save time, the teacher learns from every fourth sentence, and every tenth of dev chooses.
@@ -35,8 +34,7 @@ def measure(model: Path, splits: dict[str, Path]) -> dict[str, float]:
 def measure_speed(work: Path, data_dir: Path) -> dict[str, dict]:
     test = read_docs(data_dir / "wikigold/test.json", spacy.blank("en"))
     models = {name: work / name / "model-best" for name in ("fp32", "int8", "distilled")}
-    # The teacher may be the smaller network of the two.
-    return compare(models, [doc.text for doc in test], [resolve_encoder_name("auto", "en")])
+    return compare(models, [doc.text for doc in test])
 
 
 def main() -> None:

@@ -21,8 +21,10 @@ from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.evaluation.scores import score_entities
 
 N_LABELLED = 800
-CORRECTED = ("corrections", "exact")
-ROWS = ("single", "fgm", "self-training", "folds", "ensemble", *CORRECTED)
+# The row that each of these adds dictionaries to.
+CORRECTED = {"corrections": "ensemble", "exact": "ensemble", "vote-exact": "vote"}
+VOTERS = ("self-training", "medical-crf", "medical-deep")
+ROWS = ("single", "fgm", *VOTERS, "folds", "ensemble", "vote", *CORRECTED)
 EPSILON = "--components.noisy_ner.model.encoder.epsilon"
 
 
@@ -30,25 +32,45 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
     """The commands of a row, and the pipeline that they leave."""
     work, train = args.work, args.work / "train.conll"
     folder = work / row
-    shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", "medical"]
-    shared += ["-o", folder, "--training.max_epochs", args.epochs]
-    shared += [part for name, value in args.set for part in (f"--{name}", value)]
+    settings = ["--training.max_epochs", args.epochs]
+    settings += [part for name, value in args.set for part in (f"--{name}", value)]
+    if row == "vote":
+        voters = [work / voter / "model-best" for voter in VOTERS]
+        return [["ensemble", *voters, "-o", folder]], folder
     if row in CORRECTED:
-        found, dictionaries = work / "ensemble/out-of-fold.spacy", work / f"{row}-dictionaries"
-        flags = ["--lang", "zh", "--min-count", 1, *(["--exact"] if row == "exact" else [])]
+        folds, dictionaries = work / "ensemble", work / f"{row}-dictionaries"
+        steps: list[list[object]] = []
+        if row == "vote-exact":
+            # These voters saw every record, and two folds are the cheapest held-out predictions.
+            folds = work / "two-folds"
+            steps = [
+                ["crossval", train, "--recipe", "medical", "--folds", 2, "-o", folds, *settings]
+            ]
+        flags = ["--predictions", folds / "out-of-fold.spacy", "--lang", "zh", "--min-count", 1]
+        flags += [] if row == "corrections" else ["--exact"]
         return [
-            ["corrections", train, "--predictions", found, *flags, "-o", dictionaries],
-            ["assemble", work / "ensemble/model-best", "--corrections", dictionaries, "-o", folder],
+            *steps,
+            ["corrections", train, *flags, "-o", dictionaries],
+            [
+                "assemble",
+                plan(CORRECTED[row], args)[1],
+                "--corrections",
+                dictionaries,
+                "-o",
+                folder,
+            ],
         ], folder
+    recipe = row if row.startswith("medical-") else "medical"
+    shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", recipe]
+    shared += ["-o", folder, *settings]
     teaching = ["--unlabelled", work / "raw.conll", "--teacher", work / "single/model-best"]
     commands = {
-        "single": ["train", *shared],
         "fgm": ["train", *shared, EPSILON, args.epsilon],
         "self-training": ["self-train", *shared, *teaching],
         "folds": ["crossval", *shared],
         "ensemble": ["crossval", *shared, "--recipe", "medical-crf"],
     }
-    return [commands[row]], folder / "model-best"
+    return [commands.get(row, ["train", *shared])], folder / "model-best"
 
 
 def run_row(row: str, args: argparse.Namespace) -> dict[str, object]:
@@ -74,8 +96,8 @@ def run_row(row: str, args: argparse.Namespace) -> dict[str, object]:
 
 
 def score(row: str, split: str, args: argparse.Namespace) -> dict[str, object]:
-    """The ensemble is slow, so the rows that correct it start from its saved predictions."""
-    tagger = "ensemble" if row in CORRECTED else row
+    """An ensemble is slow, so the rows that correct it start from its saved predictions."""
+    tagger = CORRECTED.get(row, row)
     labelled, file = args.data_dir / f"cmedqaner/{split}.txt", args.work / f"{tagger}-{split}.spacy"
     if not file.exists():
         noisyner("apply", plan(tagger, args)[1], labelled, "-o", file)

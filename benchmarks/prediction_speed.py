@@ -39,17 +39,13 @@ def stock_pipeline(encoder: str, labels: Sequence[str]) -> Language:
     return nlp
 
 
-def compare(
-    models: dict[str, Path], sentences: Sequence[str], other_encoders: Sequence[str] = ()
-) -> dict[str, dict]:
+def compare(models: dict[str, Path], sentences: Sequence[str]) -> dict[str, dict]:
     """They take turns, and each keeps its best round. The baseline has the first's encoder."""
     ours = {name: spacy.load(path) for name, path in models.items()}
     first = next(iter(ours.values()))
     encoder = first.config["components"]["noisy_ner"]["model"]["encoder"]["name"]
     labels = first.get_pipe("noisy_ner").labels
     pipelines = {"stock": stock_pipeline(encoder, labels), **ours}
-    for other in set(other_encoders) - {encoder}:
-        pipelines[f"stock on {other}"] = stock_pipeline(other, labels)
     words = " ".join(sentences).split()
     starts = range(0, len(words) - WORDS_IN_DOCUMENT + 1, WORDS_IN_DOCUMENT)
     documents = [" ".join(words[start : start + WORDS_IN_DOCUMENT]) for start in starts]

@@ -11,6 +11,7 @@ from .convert import convert
 from .corrections import corrections
 from .crossval import crossval
 from .distill import distill
+from .ensemble import ensemble
 from .evaluate import evaluate
 from .init import init
 from .job import CONTEXT_SETTINGS
@@ -34,6 +35,7 @@ app.command()(prepare)
 app.command(context_settings=CONTEXT_SETTINGS)(train)
 app.command(context_settings=CONTEXT_SETTINGS)(crossval)
 app.command(context_settings=CONTEXT_SETTINGS)(self_train)
+app.command()(ensemble)
 app.command()(evaluate)
 app.command()(apply)
 app.command()(corrections)

@@ -92,7 +92,8 @@ class NerEnsemble(base.EntityPipe):
     def predict(self, docs: Iterable[Doc]) -> Sequence[Sequence[Entity]]:
         if not self.members:
             raise NoisyNerError(
-                f"'{self.name}' has no members. Build it with `noisyner crossval` or add_member."
+                f"'{self.name}' has no members. Build it with `noisyner crossval`, "
+                "`noisyner ensemble` or add_member."
             )
         docs = list(docs)
         groups = defaultdict(list)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import spacy
 from spacy.language import Language
@@ -19,12 +19,12 @@ from ..data.writing import write_docs
 from ..errors import NoisyNerError
 from ..evaluation.scores import score_entities
 from ..models.pretrained import load_pretrained
-from ..pipeline.ner_ensemble import NerEnsemble, Order
-from ..training.selection import META_KEY
+from ..pipeline.ner_ensemble import Order
 from . import output
 from .cluster import Cluster
 from .corpus_checks import text_key
 from .device import use_gpu
+from .ensemble import MemberKey, build_ensemble
 from .job_data import JobData, Report
 from .recipe import choose_encoders, load_recipe
 from .self_train import self_train
@@ -33,9 +33,6 @@ from .train import TrainingJob
 
 OUT_OF_FOLD = "out-of-fold.spacy"
 STAMP = f"{output.MODEL}/.noisyner-crossval"
-
-# A recipe's name and a fold's number, from 1.
-MemberKey = tuple[str, int]
 
 
 def assign_folds(docs: Sequence[Doc], n_folds: int, seed: int) -> list[int]:
@@ -102,18 +99,6 @@ def cross_validate(
             nlp.to_disk(staged / output.MODEL)
             write_stamp(staged / STAMP)
     return folder.path / output.MODEL
-
-
-def build_ensemble(members: dict[MemberKey, Language], order: Order = "folds") -> Language:
-    first = next(iter(members.values()))
-    settings = {key: first.config.interpolate()["nlp"][key] for key in ("tokenizer", "batch_size")}
-    nlp = spacy.blank(first.vocab.lang, config={"nlp": settings})
-    cast(Any, nlp.tokenizer).from_bytes(cast(Any, first.tokenizer).to_bytes(exclude=["vocab"]))
-    ensemble = cast(NerEnsemble, nlp.add_pipe("ner_ensemble", config={"order": order}))
-    for (recipe, fold), member in members.items():
-        ensemble.add_member(member, recipe=recipe, fold=fold)
-    nlp.meta[META_KEY] = {"members": list(members)}
-    return nlp
 
 
 def _by_name(jobs: Sequence[TrainingJob]) -> dict[str, TrainingJob]:

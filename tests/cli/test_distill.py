@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from spacy_noisyner.cli.app import app
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.workflows.crossval import build_ensemble
+from spacy_noisyner.workflows.ensemble import build_ensemble
 from spacy_noisyner.workflows.template import ROOT
 from tests import toy
 from tests.data.support import labelled, read, save

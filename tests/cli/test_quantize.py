@@ -10,7 +10,7 @@ from spacy.cli.package import package
 from spacy_noisyner.cli.quantize import quantize
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.models.quantizing import round_rows
-from spacy_noisyner.workflows.crossval import build_ensemble
+from spacy_noisyner.workflows.ensemble import build_ensemble
 from tests import toy
 from tests.data.support import run
 
