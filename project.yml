@@ -15,6 +15,8 @@ vars:
   dev: ""
   test: ""
   terms: ""
+  # Trusted labels. They replace their noisy copies, and the model finishes on them.
+  clean: ""
   lang: en
   # The name of a recipe in configs/, or the path of a config.
   config: configs/scdl.cfg
@@ -81,7 +83,7 @@ commands:
         python -m spacy_noisyner train "corpus/${vars.dataset}/train.spacy"
         --dev "corpus/${vars.dataset}/dev.spacy" --recipe "${vars.config}" --lang ${vars.lang}
         --encoder "${vars.encoder}" --gpu-id ${vars.gpu_id} -o "training/${vars.dataset}"
-        ${vars.train_args}
+        --clean "${vars.clean}" ${vars.train_args}
 
   - name: assemble
     help: Add the correction dictionaries, if there are any

@@ -12,7 +12,12 @@ from .job import RECIPE_HELP, with_training_job
 
 @with_training_job
 def train(
-    job: TrainingJob, recipe: Annotated[str, typer.Option(help=RECIPE_HELP)] = TrainingJob.recipe
+    job: TrainingJob,
+    recipe: Annotated[str, typer.Option(help=RECIPE_HELP)] = TrainingJob.recipe,
+    # A string, because project.yml can leave it out only by passing "".
+    clean: Annotated[
+        str, typer.Option(metavar="PATH", help="Trusted labels, on which the model finishes.")
+    ] = "",
 ) -> Path:
     """Train an entity recogniser on noisy labels. The same command resumes a stopped run.
 
@@ -22,4 +27,5 @@ def train(
     Example:
       noisyner train train.conll --dev dev.conll -o run --training.dropout 0.2
     """
-    return train_recipe(replace(job, recipe=recipe))
+    overrides = ({"paths.clean": clean} if clean else {}) | job.overrides
+    return train_recipe(replace(job, recipe=recipe, overrides=overrides))

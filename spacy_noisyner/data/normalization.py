@@ -17,3 +17,8 @@ def _ordinary_width(char: str) -> str:
     # NFKC on every character would also turn ℃ into °C, and ² into 2.
     is_variant = unicodedata.decomposition(char).startswith(("<wide>", "<narrow>"))
     return unicodedata.normalize("NFKC", char) if is_variant else char
+
+
+def text_key(text: str) -> str:
+    """Equal for copies of a text, whatever their white space, letter case and letter width."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())

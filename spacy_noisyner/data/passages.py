@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from .tags import OUTSIDE, Allowed, Tags, TagSet, Words, visible_words
 
 SENTENCE_ENDS = tuple(".!?。！？\n")
 CLAUSE_ENDS = tuple(",;:，；：、")
+SENTENCE_BREAK = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +33,28 @@ class Passage:
         """Each word's tag where its label allows just one, and otherwise O."""
         return np.where(self.allowed.sum(axis=1) == 1, self.allowed.argmax(axis=1), OUTSIDE)
 
+    @property
+    def continues(self) -> list[bool]:
+        """For each word, whether it can only be inside an entity that began before it."""
+        return (~(self.allowed[:, OUTSIDE] | self.allowed[:, 1::2].any(axis=1))).tolist()
+
+    def part(self, start: int, end: int) -> "Passage":
+        return Passage(self.words[start:end], self.allowed[start:end])
+
+    def sentences(self) -> list[tuple[int, int]]:
+        continues = self.continues
+        starts = [
+            i
+            for i in range(1, len(self))
+            if not continues[i] and _strength_of_break(self.words, i) == SENTENCE_BREAK
+        ]
+        return list(pairwise([0, *starts, len(self)]))
+
 
 def to_passages(example: Example, tag_set: TagSet, max_length: int) -> Iterator[Passage]:
-    words = visible_words(example.predicted)
-    allowed = tag_set.allowed(example)
-    continues = ~(allowed[:, OUTSIDE] | allowed[:, 1::2].any(axis=1))
-    for start, end in _cut(words, continues.tolist(), max_length):
-        yield Passage(words[start:end], allowed[start:end])
+    whole = Passage(visible_words(example.predicted), tag_set.allowed(example))
+    for start, end in _cut(whole.words, whole.continues, max_length):
+        yield whole.part(start, end)
 
 
 def split_doc(doc: Doc, max_length: int) -> Iterator[Doc]:
@@ -92,5 +109,5 @@ def _strength_of_break(words: Sequence[str], place: int) -> int:
     if before in ".,:" and place > 1 and words[place - 2].isdigit() and words[place].isdigit():
         return 0
     if before.rstrip(" ").endswith(SENTENCE_ENDS):
-        return 3
+        return SENTENCE_BREAK
     return 2 if before.endswith(CLAUSE_ENDS) else 1

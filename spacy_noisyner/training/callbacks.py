@@ -12,6 +12,7 @@ from spacy.util import registry
 
 from ..errors import NoisyNerError
 from ..models.tagger import Tagger
+from .clean import CleanPhase, CleanSettings
 from .doubt import Doubt
 from .inputs import find_component, read_inputs
 from .phase import LabelPhase, Phase, Ramp
@@ -32,7 +33,9 @@ class RunCallback:
         peer: Tagger | None,
         doubts: Sequence[Doubt | None],
         stop_word_rule: bool,
+        clean: CleanSettings,
     ) -> None:
+        self.clean = clean
         self._plan_phases = plan_phases
         self._peer = peer
         self._doubts = doubts
@@ -50,7 +53,9 @@ class RunCallback:
     def _build_run(self, nlp: Language) -> Run:
         component = find_component(nlp)
         tag_set = component.model.tag_set
-        inputs, evaluate = read_inputs(nlp, tag_set, stop_word_rule=self._stop_word_rule)
+        inputs, evaluate = read_inputs(
+            nlp, tag_set, self.clean, stop_word_rule=self._stop_word_rule
+        )
         config = nlp.config.interpolate()
         students = [Student(component.model)]
         model_configs = [config["components"][component.name]["model"]]
@@ -62,18 +67,27 @@ class RunCallback:
         for doubt in filter(None, self._doubts):
             doubt.fit(inputs.corpus, nlp.vocab)
         selection = Selection(nlp, component, model_configs, evaluate)
-        return Run(self._plan_phases(students, inputs), selection, inputs)
+        phases = self._plan_phases(students, inputs)
+        if inputs.clean_batches:
+            phases.append(CleanPhase(phases[-1], inputs.clean_batches, self.clean.rate))
+        return Run(phases, selection, inputs)
 
 
 @registry.callbacks("spacy-noisyner.Plain.v1")
 def create_plain_callback(
-    doubt: Doubt | None = None, stop_word_rule: bool = False, ramp_steps: int | None = None
+    doubt: Doubt | None = None,
+    stop_word_rule: bool = False,
+    ramp_steps: int | None = None,
+    clean_corpus: str | None = None,
+    clean_steps: int | None = None,
+    clean_rate: float = 0.5,
 ) -> RunCallback:
     def plan_phases(students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
-        steps = range(inputs.n_steps)
+        steps = inputs.noisy_steps
         return [LabelPhase("plain training", students, steps, Ramp(steps, ramp_steps), [doubt])]
 
-    return RunCallback(plan_phases, None, [doubt], stop_word_rule)
+    clean = CleanSettings(clean_corpus, clean_steps, clean_rate)
+    return RunCallback(plan_phases, None, [doubt], stop_word_rule, clean)
 
 
 @registry.callbacks("spacy-noisyner.SCDL.v1")
@@ -94,6 +108,9 @@ def create_scdl_callback(
     co_training: bool = True,
     teachers: bool = True,
     soft_labels: bool = True,
+    clean_corpus: str | None = None,
+    clean_steps: int | None = None,
+    clean_rate: float = 0.5,
 ) -> RunCallback:
     doubts = [doubt, peer_doubt] if co_training else [doubt]
     settings = DenoisingSettings(
@@ -102,15 +119,15 @@ def create_scdl_callback(
 
     def plan_phases(students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
         warmup = range(warmup_epochs * inputs.steps_in_epoch)
-        denoising = range(warmup.stop, inputs.n_steps)
+        denoising = range(warmup.stop, len(inputs.noisy_steps))
         if not (warmup and denoising):
             raise NoisyNerError(
                 f"warmup_epochs = {warmup_epochs} gives {len(warmup):,} of the run's "
-                f"{inputs.n_steps:,} steps to the warm-up, and SCDL needs both phases. Set it to "
-                "1 or more, and training.max_epochs above it."
+                f"{len(inputs.noisy_steps):,} steps on noisy labels to the warm-up, and SCDL needs "
+                "both phases. Set it to 1 or more, and training.max_epochs above it."
             )
         if restart_rate is None:
-            rates = [Ramp(range(inputs.n_steps), ramp_steps)] * 2
+            rates = [Ramp(inputs.noisy_steps, ramp_steps)] * 2
         else:
             rates = [Ramp(warmup, ramp_steps), Ramp(denoising, ramp_steps, restart_rate)]
         return [
@@ -118,4 +135,5 @@ def create_scdl_callback(
             DenoisingPhase(students, denoising, rates[1], inputs.corpus, settings),
         ]
 
-    return RunCallback(plan_phases, peer if co_training else None, doubts, stop_word_rule)
+    clean = CleanSettings(clean_corpus, clean_steps, clean_rate)
+    return RunCallback(plan_phases, peer if co_training else None, doubts, stop_word_rule, clean)

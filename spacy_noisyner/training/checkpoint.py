@@ -64,7 +64,8 @@ def bytes_needed(run: Run) -> int:
     taggers = [student.tagger for student in run.students]
     trainable = [_size(tagger.trainable_weights().values()) for tagger in taggers]
     # Each network, Adam's two moments for each student, and the best so far.
-    checkpoint = (run.phases[-1].networks_in_pair + 2) * sum(trainable) + max(trainable)
+    n_networks = max(phase.networks_in_pair for phase in run.phases)
+    checkpoint = (n_networks + 2) * sum(trainable) + max(trainable)
     probabilities = 2 * len(taggers) * sum(p.allowed.size for p in run.inputs.corpus)
     results = max(_size(tagger.parameters()) for tagger in taggers) + probabilities
     return checkpoint + max(checkpoint, results)

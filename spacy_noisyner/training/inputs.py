@@ -1,6 +1,6 @@
 """Reading from a pipeline and its config what a run needs, which a callback is not told."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from spacy.language import Language
@@ -9,10 +9,13 @@ from spacy.training.loop import create_evaluation_callback
 from spacy.util import registry, resolve_dot_names
 from thinc.api import Config
 
+from ..data.copies import Copies
 from ..data.passages import Passage
-from ..data.tags import TagSet, visible_words
+from ..data.tags import TagSet, labels_in, visible_words
 from ..errors import NoisyNerError
 from ..models.tagger import Tagger
+from .clean import Batcher, CleanSettings, draw_batches
+from .corpus import create_corpus
 from .log import logger
 from .run import RunInputs
 from .selection import Evaluate
@@ -45,39 +48,67 @@ def resolve_corpora(config: Config) -> tuple[Any, ...]:
     return resolve_dot_names(config, [training["train_corpus"], training["dev_corpus"]])
 
 
+def resolve_clean_corpus(config: Config, name: str | None) -> Any:
+    return resolve_dot_names(config, [name])[0] if name else create_corpus(None)
+
+
 def count_steps_in_epoch(config: Config, examples: Sequence[Example]) -> int:
-    batcher = registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]
-    return sum(1 for _ in batcher(examples))
+    return sum(1 for _ in _batcher(config)(examples))
 
 
 def read_inputs(
-    nlp: Language, tag_set: TagSet, *, stop_word_rule: bool
+    nlp: Language, tag_set: TagSet, clean_settings: CleanSettings, *, stop_word_rule: bool
 ) -> tuple[RunInputs, Evaluate | None]:
     config = nlp.config.interpolate()
     training = config["training"]
+    seed = training["seed"] or 0
     train, dev = (list(corpus(nlp)) for corpus in resolve_corpora(config))
+    clean = list(resolve_clean_corpus(config, clean_settings.corpus)(nlp))
+    require_known_labels(clean, tag_set.labels)
+    copies = Copies(passages_of(clean, tag_set))
+
+    def noisy_passages(examples: Sequence[Example]) -> list[Passage]:
+        return [part for whole in passages_of(examples, tag_set) for part in copies.cut_from(whole)]
 
     def to_passages(examples: Sequence[Example]) -> list[Passage]:
-        passages = passages_of(examples, tag_set)
+        passages = noisy_passages(examples)
         if stop_word_rule:
             return [drop_stop_word_entities(passage, nlp.vocab) for passage in passages]
         return passages
 
+    if clean:
+        _report_copies(passages_of(train, tag_set), copies)
     if stop_word_rule:
-        _report_stop_word_entities(passages_of(train, tag_set), nlp)
+        _report_stop_word_entities(noisy_passages(train), nlp)
     steps_in_epoch = count_steps_in_epoch(config, train)
+    n_steps = count_steps(training, steps_in_epoch)
+    clean_steps = clean_settings.count_steps(count_steps_in_epoch(config, clean))
+    if clean and clean_steps >= n_steps:
+        raise NoisyNerError(
+            f"The clean set takes the last {clean_steps:,} steps, and the run has only "
+            f"{n_steps:,}. Lengthen the run, or lower training.before_update.clean_steps."
+        )
     inputs = RunInputs(
         corpus=to_passages(train),
+        clean_batches=draw_batches(clean, tag_set, _batcher(config), clean_steps, seed),
         dev_texts=[visible_words(example.predicted) for example in dev],
         to_passages=to_passages,
         steps_in_epoch=steps_in_epoch,
-        n_steps=count_steps(training, steps_in_epoch),
+        n_steps=n_steps,
         eval_frequency=training["eval_frequency"],
         patience=training["patience"],
-        seed=training["seed"] or 0,
+        seed=seed,
     )
     evaluate = create_evaluation_callback(nlp, lambda _: dev, training["score_weights"])
     return inputs, evaluate if dev else None
+
+
+def require_known_labels(clean: Sequence[Example], labels: Iterable[str]) -> None:
+    if new := sorted(labels_in(example.reference for example in clean) - set(labels)):
+        raise NoisyNerError(
+            f"The clean set has {', '.join(new)}, and the training set has only "
+            f"{', '.join(sorted(labels))}. Spell them alike, or add examples to the training set."
+        )
 
 
 def count_steps(training: dict[str, Any], steps_in_epoch: int) -> int:
@@ -101,3 +132,18 @@ def _report_stop_word_entities(corpus: Sequence[Passage], nlp: Language) -> None
             f"Training treats as O {counts.total():,} entities that are only stop words: {listed}. "
             "To keep them, set training.before_update.stop_word_rule to false."
         )
+
+
+def _report_copies(corpus: Sequence[Passage], copies: Copies) -> None:
+    places = [place for passage in corpus for place in copies.places_in(passage)]
+    n_copied, n_words = sum(end - start for start, end in places), sum(map(len, corpus))
+    if n_copied == n_words:
+        raise NoisyNerError(
+            "The clean set has every text of the training set, so no noisy label is left. Train "
+            "on the clean file alone, with --recipe plain."
+        )
+    logger.info(f"The clean set replaces {n_copied:,} of the training set's {n_words:,} words.")
+
+
+def _batcher(config: Config) -> Batcher:
+    return registry.resolve({"batcher": config["training"]["batcher"]})["batcher"]

@@ -74,6 +74,10 @@ class Phase(ABC):
         """The first is the one to ship when there is no dev set to choose by."""
         return [Network("student", i, s.tagger) for i, s in enumerate(self.students, 1)]
 
+    def own_batch(self, step: int) -> Sequence[Passage] | None:
+        """What to learn in place of the training set's batch, if anything."""
+        return None
+
     def begin(self) -> None:  # noqa: B027
         """Called before the phase's first step, and before `load_state`."""
 

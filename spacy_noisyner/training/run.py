@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import torch
@@ -26,6 +27,8 @@ class RunInputs:
     """What a run takes from the config and the corpora."""
 
     corpus: Sequence[Passage]
+    # One for each of the run's last steps.
+    clean_batches: Sequence[Sequence[Passage]]
     dev_texts: Sequence[Words]
     to_passages: Callable[[Sequence[Example]], list[Passage]]
     steps_in_epoch: int
@@ -33,6 +36,10 @@ class RunInputs:
     eval_frequency: int
     patience: int
     seed: int
+
+    @property
+    def noisy_steps(self) -> range:
+        return range(self.n_steps - len(self.clean_batches))
 
 
 class Run:
@@ -62,7 +69,8 @@ class Run:
             f"Steps: {plan}, at {self.inputs.steps_in_epoch:,} an epoch. This will take about "
             f"{format_duration(self.forecast.total_seconds(self.step))}."
         )
-        texts = [*(passage.words for passage in self.inputs.corpus), *self.inputs.dev_texts]
+        passages = chain(self.inputs.corpus, *self.inputs.clean_batches)
+        texts = [*(passage.words for passage in passages), *self.inputs.dev_texts]
         for student in self.students:
             run_frozen_layers(student.encoder, texts)
         keep_freed_memory()
@@ -73,11 +81,16 @@ class Run:
             return 0.0
         if not self._is_started:
             self.start()
+        passages = self.phase.own_batch(self.step)
+        if passages is None:
+            passages = self.inputs.to_passages(examples)
+        elif self._step_is_seeded:
+            # With gradient accumulation, the step's first update has learned all of it.
+            return 0.0
         if not self._step_is_seeded:
             # Each step has its own seed, so a resumed run needs no saved random state.
             torch.manual_seed(self.inputs.seed * 1_000_003 + self.step)
             self._step_is_seeded = True
-        passages = self.inputs.to_passages(examples)
         parts = [self.phase.learn(part, dropout) for part in group_by_size(passages, WORDS_AT_ONCE)]
         sums: Counter[str] = Counter(words=sum(map(len, passages)))
         for part in parts:

@@ -1,13 +1,38 @@
 """What is worth knowing about the corpora before training on them."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from spacy.language import Language
 from spacy.training import Example
+from thinc.api import Config
 
+from ..data.normalization import text_key
 from ..data.tags import labels_in, visible_words
 from ..errors import NoisyNerError
+from ..training.corpus import Corpus
+from ..training.inputs import require_known_labels, resolve_clean_corpus, resolve_corpora
+from ..training.log import logger
+from .setting_checks import clean_corpus_name
+
+
+def read_corpora(config: Config, nlp: Language) -> list[list[Example]]:
+    """The training, dev and clean sets of an interpolated config, each reported and checked."""
+    corpora = *resolve_corpora(config), resolve_clean_corpus(config, clean_corpus_name(config))
+    sides = []
+    for side, corpus in zip(("training", "dev", "clean"), corpora, strict=True):
+        examples = list(corpus(nlp))
+        path = getattr(corpus, "path", None)
+        if side == "training" or path:
+            if isinstance(corpus, Corpus):
+                logger.info(f"The {side} set, {path}:\n{corpus.account.summary()}")
+            require_entities(examples, f"The {side} set {path or ''}".strip())
+        sides.append(examples)
+    train, dev, clean = sides
+    require_known_labels(clean, labels_in(example.reference for example in train))
+    for warning in (*corpus_warnings([*train, *clean], dev), *clean_warnings(train, clean)):
+        logger.warning(f"Warning: {warning}")
+    return sides
 
 
 def require_entities(examples: Sequence[Example], name: str) -> None:
@@ -23,7 +48,7 @@ def corpus_warnings(train: Sequence[Example], dev: Sequence[Example]) -> Iterato
     train_texts = {text_key(example.text) for example in train}
     if shared := [example.text for example in dev if text_key(example.text) in train_texts]:
         yield (
-            f"{len(shared):,} of the {len(dev):,} dev texts are also in the training set, such as "
+            f"{len(shared):,} of the {len(dev):,} dev texts are also trained on, such as "
             f"{shared[0][:60]!r}. They make the dev score too high."
         )
     train_labels, dev_labels = (labels_in(e.reference for e in side) for side in (train, dev))
@@ -39,6 +64,10 @@ def corpus_warnings(train: Sequence[Example], dev: Sequence[Example]) -> Iterato
         yield f"Only the training set has {', '.join(unmeasured)}: on dev, any found is wrong."
 
 
-def text_key(text: str) -> str:
-    """Equal for copies of a text, whatever their white space, letter case and letter width."""
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+def clean_warnings(train: Sequence[Example], clean: Sequence[Example]) -> Iterator[str]:
+    train_labels, clean_labels = (labels_in(e.reference for e in side) for side in (train, clean))
+    if clean and (absent := sorted(train_labels - clean_labels)):
+        yield (
+            f"The clean set has no {', '.join(absent)}. The model finishes on it, and may then "
+            "find fewer of those. Add clean texts that have some."
+        )

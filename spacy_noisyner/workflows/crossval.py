@@ -14,6 +14,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import load_model_from_config
 
+from ..data.normalization import text_key
 from ..data.predicting import predictions
 from ..data.writing import write_docs
 from ..errors import NoisyNerError
@@ -22,7 +23,6 @@ from ..models.pretrained import load_pretrained
 from ..pipeline.ner_ensemble import Order
 from . import output
 from .cluster import Cluster
-from .corpus_checks import text_key
 from .device import use_gpu
 from .ensemble import MemberKey, build_ensemble
 from .job_data import JobData, Report

@@ -12,12 +12,12 @@ from spacy.tokens import Doc
 from spacy.util import dot_to_object, load_model_from_config
 
 from ..data.account import Account
+from ..data.normalization import text_key
 from ..data.options import ReadOptions
 from ..data.reading import read_docs, read_texts
 from ..data.writing import write_docs
 from ..errors import NoisyNerError
 from ..training.corpus import Corpus, create_corpus
-from .corpus_checks import text_key
 from .output import OutputFolder
 from .recipe import NATIVE_READER, config_errors, load_recipe, native_corpora, set_read_options
 from .train import TrainingJob, train_recipe
@@ -92,6 +92,10 @@ def _inputs_of(job: TrainingJob, unlabelled: Path | None) -> tuple[Language, Cor
     with config_errors(job.recipe):
         nlp = load_model_from_config(config)
     values = config.interpolate()
+    if clean := values["paths"].get("clean"):
+        raise NoisyNerError(
+            f"Only `noisyner train` takes a clean set, and paths.clean is {clean}. Set it to null."
+        )
     corpora = []
     for side in SIDES:
         block = dot_to_object(values, values["training"][f"{side}_corpus"])

@@ -29,12 +29,15 @@ RESULTS = (CONFIG, METRICS, PROBABILITIES, MODEL)
 Fingerprint = dict[str, str]
 
 
-def fingerprint(config: Config, train: Sequence[Example], dev: Sequence[Example]) -> Fingerprint:
+def fingerprint(
+    config: Config, train: Sequence[Example], dev: Sequence[Example], clean: Sequence[Example]
+) -> Fingerprint:
     """What makes two runs the same run. Where the files lie is no part of it."""
     settings = {key: value for key, value in config.items() if key not in ("paths", "corpora")}
     return {
         "training data": _digest(map(_content, train)),
         "dev data": _digest(map(_content, dev)),
+        "clean data": _digest(map(_content, clean)),
         "config": _digest([_without_cache_size(settings)]),
     }
 

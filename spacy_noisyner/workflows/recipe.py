@@ -18,7 +18,7 @@ from ..data.reading import ReadOptions
 from ..errors import NoisyNerError
 from ..models.pretrained import resolve_encoder_name
 from ..training.inputs import count_steps
-from .setting_checks import check_settings
+from .setting_checks import check_settings, clean_corpus_name
 from .template import ROOT
 
 NATIVE_ENCODER = "spacy-noisyner.TransformerEncoder.v1"
@@ -56,6 +56,11 @@ def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
         config = Config().from_str(config.to_str(interpolate=False), interpolate=False)
         # Filling puts a factory in each source's place, which would lose its weights or patterns.
         config["components"].update(sourced)
+        if overrides.get("paths.clean") and not clean_corpus_name(config):
+            raise NoisyNerError(
+                f"The recipe '{recipe}' takes no clean set. Leave out --clean, or give a copy of "
+                "the recipe the three settings for it that scdl.cfg has."
+            )
         for name, value in overrides.items():
             _override(config, name, value)
         check_settings(config.interpolate(), overrides)
@@ -86,7 +91,7 @@ def set_read_options(config: Config, options: ReadOptions) -> None:
     given = {k: v for k, v in asdict(options).items() if v != getattr(ReadOptions, k)}
     if not given:
         return
-    if len(names := native_corpora(config)) < 2:
+    if (names := native_corpora(config)) != _corpora(config):
         raise NoisyNerError(f"The reading flags need a recipe that reads with {NATIVE_READER}.")
     for name in names:
         corpus = dot_to_object(config, name)
@@ -94,15 +99,22 @@ def set_read_options(config: Config, options: ReadOptions) -> None:
 
 
 def native_corpora(config: Config) -> list[str]:
-    """The dotted names of the training and dev corpora that this plugin reads."""
-    names = [config["training"][key] for key in ("train_corpus", "dev_corpus")]
+    """The dotted names of those of the run's corpora that this plugin reads."""
+    names = _corpora(config)
     return [name for name in names if dot_to_object(config, name).get("@readers") == NATIVE_READER]
 
 
 def fit_schedule(
-    config: Config, steps_in_epoch: int, n_entities: int, overrides: dict[str, Any]
+    config: Config,
+    steps_in_epoch: int,
+    n_entities: int,
+    overrides: dict[str, Any],
+    clean_steps: int = 0,
 ) -> None:
-    """Apply the recipe's [schedule] to this corpus, except to what the user has set."""
+    """Apply the recipe's [schedule] to this corpus, except to what the user has set.
+
+    `clean_steps` come on top of the length that results.
+    """
     values = config.interpolate()
     if not config.pop("schedule", None):
         return
@@ -124,6 +136,8 @@ def fit_schedule(
         callback["warmup_epochs"] = max(1, n_steps // (2 * steps_in_epoch))
     if "training.eval_frequency" not in overrides:
         training["eval_frequency"] = math.ceil(n_steps / values["schedule"]["evaluations"])
+    if clean_steps:
+        training["max_epochs"], training["max_steps"] = 0, n_steps + clean_steps
 
 
 @contextmanager
@@ -132,6 +146,11 @@ def config_errors(recipe: str) -> Iterator[None]:
         yield
     except (ConfigValidationError, RegistryError, configparser.Error, UnicodeDecodeError) as error:
         raise NoisyNerError(f"The config '{recipe}' is not valid.\n{str(error).strip()}") from error
+
+
+def _corpora(config: Config) -> list[str]:
+    names = [config["training"][key] for key in ("train_corpus", "dev_corpus")]
+    return names + ([clean] if (clean := clean_corpus_name(config)) else [])
 
 
 def _encoder_path(config: Config, model: str) -> str | None:

@@ -13,13 +13,14 @@ from ..errors import NoisyNerError
 from .device import use_gpu
 from .job_data import JobData, Report
 from .output import MODEL, OutputFolder
-from .recipe import choose_encoders, load_recipe
+from .recipe import choose_encoders, config_errors, load_recipe
 from .train import TrainingJob
 
 
 def self_train(job: TrainingJob, data: JobData, teacher: str | None, report: Report) -> Path:
     """With no `teacher`, the recipe first trains one on the labelled text alone."""
     use_gpu(job.gpu_id)
+    student = _check_student(job)
     if teacher is None:
         folder = job.output / "teacher"
         # Without that teacher, a model in the folder is some other run's.
@@ -27,7 +28,7 @@ def self_train(job: TrainingJob, data: JobData, teacher: str | None, report: Rep
             OutputFolder(job.output).refuse_to_overwrite()
         report(f"Training the teacher, in {folder}")
         teacher = str(data.train_with(replace(job, output=folder)))
-    return _teach(job, data, _load_teacher(job, teacher), teacher, report)
+    return _teach(job, data, student, _load_teacher(job, teacher), teacher, report)
 
 
 def distill(job: TrainingJob, teacher: str, unlabelled: Path | None, report: Report) -> Path:
@@ -35,7 +36,8 @@ def distill(job: TrainingJob, teacher: str, unlabelled: Path | None, report: Rep
     use_gpu(job.gpu_id)
     nlp = _load_teacher(job, teacher)
     job = replace(job, overrides={"nlp.lang": nlp.lang} | job.overrides)
-    return _teach(job, JobData.read_as_raw(job, unlabelled, report), nlp, teacher, report)
+    student = _check_student(job)
+    return _teach(job, JobData.read_as_raw(job, unlabelled, report), student, nlp, teacher, report)
 
 
 def _load_teacher(job: TrainingJob, teacher: str) -> Language:
@@ -53,11 +55,14 @@ def _check_student(job: TrainingJob) -> Language:
         folder.refuse_to_overwrite()
     config = load_recipe(job.recipe, job.overrides)
     choose_encoders(config, job.encoder, job.peer_encoder, job.overrides)
-    return load_model_from_config(config)
+    with config_errors(job.recipe):
+        return load_model_from_config(config)
 
 
-def _teach(job: TrainingJob, data: JobData, nlp: Language, teacher: str, report: Report) -> Path:
-    pseudo, n_unknown = predictions_for(_check_student(job), nlp, data.unlabelled)
+def _teach(
+    job: TrainingJob, data: JobData, student: Language, nlp: Language, teacher: str, report: Report
+) -> Path:
+    pseudo, n_unknown = predictions_for(student, nlp, data.unlabelled)
     if n_unknown:
         report(
             f"Warning: {n_unknown:,} of the teacher's entities begin or end inside a token of the "

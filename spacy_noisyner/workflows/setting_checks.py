@@ -10,12 +10,15 @@ from thinc.api import Config
 
 from ..errors import NoisyNerError
 
+CLEAN_CORPUS = "training.before_update.clean_corpus"
 SCHEDULE_MINIMUMS = {"phase_epochs": 1, "phase_steps": 1, "phase_entities": 0, "evaluations": 1}
 # The least and the most that each setting may be, where the config has it as a number.
 RANGES = {
     "nlp.batch_size": (1, math.inf),
     "training.accumulate_gradient": (1, math.inf),
     "training.batcher.size": (1, math.inf),
+    "training.before_update.clean_rate": (0, math.inf),
+    "training.before_update.clean_steps": (1, math.inf),
     "training.before_update.ramp_steps": (0, math.inf),
     "training.before_update.restart_rate": (0, math.inf),
     "training.dropout": (0, 1),
@@ -37,12 +40,20 @@ def check_settings(config: Config, overrides: dict[str, Any]) -> None:
     _require_variables_used(config, overrides)
 
 
+def clean_corpus_name(config: Config) -> str | None:
+    name = _setting(config, CLEAN_CORPUS)
+    if name is not None and not (isinstance(name, str) and _setting(config, name)):
+        raise NoisyNerError(f"{CLEAN_CORPUS} is {name}. Name a block such as corpora.clean.")
+    return name
+
+
 def _require_variables_used(config: Config, overrides: dict[str, Any]) -> None:
-    """TRAIN, --dev and --seed only set variables, which a config is free to ignore."""
+    """TRAIN, --dev, --clean and --seed only set variables, which a config is free to ignore."""
     training = config["training"]
     users = {
         "paths.train": training["train_corpus"],
         "paths.dev": training["dev_corpus"],
+        "paths.clean": clean_corpus_name(config) or CLEAN_CORPUS,
         "system.seed": "training.seed",
     }
     for variable, user in users.items():

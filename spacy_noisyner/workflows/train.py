@@ -21,14 +21,14 @@ from ..data.reading import ReadOptions
 from ..errors import NoisyNerError
 from ..training import checkpoint
 from ..training.callbacks import RunCallback
-from ..training.corpus import Corpus
-from ..training.inputs import count_steps_in_epoch, find_component, resolve_corpora
+from ..training.inputs import count_steps_in_epoch, find_component
 from ..training.log import LogStep, Timer, logger
 from ..training.prediction import tag_probabilities
 from ..training.run import Run
 from ..training.selection import META_KEY
+from ..training.trainer import passages_of
 from . import output, recipe
-from .corpus_checks import corpus_warnings, require_entities
+from .corpus_checks import read_corpora
 from .device import use_gpu
 from .interruption import Interrupted, deferred_signals
 from .spacy_loop import spacy_steps
@@ -66,11 +66,15 @@ def train_recipe(job: TrainingJob, *, keep_same: bool = False) -> Path:
     log_step, close_log = settings["logger"](blank, sys.stdout, sys.stderr)
     try:
         with recipe.config_errors(job.recipe):
-            train, dev = _read_corpora(config.interpolate(), blank)
+            train, dev, clean = read_corpora(config.interpolate(), blank)
         steps_in_epoch = count_steps_in_epoch(config.interpolate(), train)
         n_entities = sum(len(example.reference.ents) for example in train)
-        recipe.fit_schedule(config, steps_in_epoch, n_entities, job.overrides)
-        fingerprint = output.fingerprint(config.interpolate(), train, dev)
+        clean_steps = 0
+        if clean:
+            clean_epoch = count_steps_in_epoch(config.interpolate(), clean)
+            clean_steps = settings["before_update"].clean.count_steps(clean_epoch)
+        recipe.fit_schedule(config, steps_in_epoch, n_entities, job.overrides, clean_steps)
+        fingerprint = output.fingerprint(config.interpolate(), train, dev, clean)
         with folder.claim():
             if folder.holds_model_of(fingerprint) and (keep_same or not job.overwrite):
                 remedy = "" if keep_same else " Pass --overwrite to train it again."
@@ -108,21 +112,6 @@ def _resolve_settings(nlp: Language) -> dict[str, Any]:
                 "training.frozen_components, or run the config with `spacy train`."
             )
     return settings
-
-
-def _read_corpora(config: Config, nlp: Language) -> tuple[list[Example], list[Example]]:
-    sides = []
-    for side, corpus in zip(("training", "dev"), resolve_corpora(config), strict=True):
-        examples = list(corpus(nlp))
-        path = getattr(corpus, "path", None)
-        if side == "training" or path:
-            if isinstance(corpus, Corpus):
-                logger.info(f"The {side} set, {path}:\n{corpus.account.summary()}")
-            require_entities(examples, f"The {side} set {path or ''}".strip())
-        sides.append(examples)
-    for warning in corpus_warnings(*sides):
-        logger.warning(f"Warning: {warning}")
-    return sides[0], sides[1]
 
 
 def _train(
@@ -164,7 +153,7 @@ def _train(
         nlp.meta[META_KEY]["fingerprint"] = fingerprint
         with folder.publish() as staged:
             config.to_disk(staged / output.CONFIG)
-            _write_results(staged, nlp, settings, run)
+            _write_results(staged, nlp, settings, run, examples)
 
 
 def _guard(job: TrainingJob, folder: output.OutputFolder, run: output.Fingerprint) -> None:
@@ -187,10 +176,13 @@ def _can_resume(job: TrainingJob, folder: output.OutputFolder, run: output.Finge
     return folder.checkpoint.exists()
 
 
-def _write_results(folder: Path, nlp: Language, settings: dict[str, Any], run: Run) -> None:
+def _write_results(
+    folder: Path, nlp: Language, settings: dict[str, Any], run: Run, examples: Sequence[Example]
+) -> None:
     srsly.write_jsonl(folder / output.METRICS, run.metrics)
-    corpus = run.inputs.corpus
     networks = run.phase.networks()[: len(run.students)]
+    # The run's own corpus lacks what a clean set has replaced.
+    corpus = passages_of(examples, networks[0].tagger.tag_set)
     arrays = {network.name: tag_probabilities(network.tagger, corpus) for network in networks}
     header = {"format_version": 1, "tags": networks[0].tagger.tag_set.names}
     save_file(arrays, folder / output.PROBABILITIES, metadata={"header": json.dumps(header)})

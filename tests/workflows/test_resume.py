@@ -92,6 +92,18 @@ def test_a_resumed_run_ends_with_the_same_weights(
     assert results(job) == unbroken
 
 
+@pytest.mark.parametrize("step", [24, 26])
+def test_a_run_resumes_on_its_clean_set_too(make_job, corpus, tmp_path, step):
+    clean = {"paths.clean": str(corpus / "dev.spacy"), "training.before_update.clean_steps": 4}
+    whole, broken = (
+        make_job(tmp_path / name, OVERRIDES | clean | {"paths.dev": None}) for name in "ab"
+    )
+    assert train_until(broken, step, signal.SIGTERM) == 143
+    for job in (whole, broken):
+        train_recipe(job)
+    assert results(broken) == results(whole)
+
+
 def test_a_checkpoint_left_beside_its_finished_model_is_cleared(stopped, tmp_path):
     unfinished = stopped.output / "noisyner-unfinished"
     shutil.copytree(unfinished, tmp_path / "copy")
