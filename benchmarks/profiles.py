@@ -18,10 +18,10 @@ import spacy
 import torch
 from command import RESULTS, load, save
 from speed import read_text, step_bench
-from step_speed import OurStep, seconds_for
+from step_speed import OurStep, plain_step, seconds_for
 
 N_BATCHES = 3
-N_OPERATIONS = 8
+N_OPERATIONS = 16
 PRODUCTS = {"aten::mm", "aten::addmm", "MatMulIntegerToFloat"}
 
 
@@ -45,7 +45,12 @@ def profile_torch(work: Callable[[], object]) -> dict:
 
 def profile_step(recipe: str, corpus: Path) -> dict:
     step = OurStep(recipe, corpus)
-    return profile_torch(lambda: [step(batch) for batch in step.batches])
+    return profile_torch(lambda: [step(batch) for batch in step.batches]) | {"steps": N_BATCHES}
+
+
+def profile_plain(corpus: Path) -> dict:
+    step, batches = plain_step(corpus)
+    return profile_torch(lambda: step(batches[0])) | {"steps": 1}
 
 
 def profile_fp32(model: Path, sentences: list[str]) -> dict:
@@ -81,6 +86,7 @@ def main() -> None:
             "fp32": (profile_fp32, args.work / "fp32/model-best", sentences),
             "int8": (profile_int8, args.work / "int8/model-best", sentences),
             "all_layers": (profile_step, "paper-wikigold", corpus),
+            "plain": (profile_plain, corpus),
             "default": (profile_step, "scdl", corpus),
         }
         for name, job in jobs.items():

@@ -56,7 +56,8 @@ class OurStep:
         while self._run.phase.name != "SCDL":
             # What the networks learn makes no difference to a step's time.
             self(self.batches[self._run.step][:1])
-        # The first step of a phase allocates Adam's moments, and the largest grows the heap.
+        # The first step of a phase allocates Adam's moments. The largest then grows the heap.
+        self(self.batches[0][:1])
         self(max(self.batches, key=self.flops))
 
     def __call__(self, batch: list[Example]) -> None:
@@ -140,11 +141,17 @@ def measure_ours(recipe: str, corpus: Path, model: Path | None = None) -> dict[s
     return result
 
 
-def measure_plain(corpus: Path, n_steps: int = 2) -> float:
-    """Padding makes every batch cost the same, so a few will do."""
+def plain_step(corpus: Path) -> tuple[PlainStep, list[list[Doc]]]:
+    """A step that has run once, and the batches that are left."""
     docs = list(read_docs(corpus, spacy.blank("en")))
     encoders = choose_encoders(load_recipe("paper-wikigold", {}), None, None)
     step = PlainStep(encoders, len(TagSet(sorted(labels_in(docs)))))
-    first, *batches = list(minibatch(docs, BATCH))[: n_steps + 1]
+    first, *batches = minibatch(docs, BATCH)
     step(first)
-    return sum(seconds_for(step, batch) for batch in batches) / n_steps
+    return step, batches
+
+
+def measure_plain(corpus: Path, n_steps: int = 2) -> float:
+    """Padding makes every batch cost the same, so a few will do."""
+    step, batches = plain_step(corpus)
+    return sum(seconds_for(step, batch) for batch in batches[:n_steps]) / n_steps
