@@ -42,11 +42,8 @@ class Passage:
         return Passage(self.words[start:end], self.allowed[start:end])
 
     def sentences(self) -> list[tuple[int, int]]:
-        continues = self.continues
         starts = [
-            i
-            for i in range(1, len(self))
-            if not continues[i] and _strength_of_break(self.words, i) == SENTENCE_BREAK
+            i for i in range(1, len(self)) if _strength_of_break(self.words, i) == SENTENCE_BREAK
         ]
         return list(pairwise([0, *starts, len(self)]))
 

@@ -35,7 +35,7 @@ class RunCallback:
         stop_word_rule: bool,
         clean: CleanSettings,
     ) -> None:
-        self.clean = clean
+        self._clean = clean
         self._plan_phases = plan_phases
         self._peer = peer
         self._doubts = doubts
@@ -54,7 +54,7 @@ class RunCallback:
         component = find_component(nlp)
         tag_set = component.model.tag_set
         inputs, evaluate = read_inputs(
-            nlp, tag_set, self.clean, stop_word_rule=self._stop_word_rule
+            nlp, tag_set, self._clean, stop_word_rule=self._stop_word_rule
         )
         config = nlp.config.interpolate()
         students = [Student(component.model)]
@@ -69,7 +69,7 @@ class RunCallback:
         selection = Selection(nlp, component, model_configs, evaluate)
         phases = self._plan_phases(students, inputs)
         if inputs.clean_batches:
-            phases.append(CleanPhase(phases[-1], inputs.clean_batches, self.clean.rate))
+            phases.append(CleanPhase(phases[-1], inputs.clean_batches, self._clean.rate))
         return Run(phases, selection, inputs)
 
 
@@ -79,14 +79,14 @@ def create_plain_callback(
     stop_word_rule: bool = False,
     ramp_steps: int | None = None,
     clean_corpus: str | None = None,
-    clean_steps: int | None = None,
+    clean_epochs: int | None = None,
     clean_rate: float = 0.5,
 ) -> RunCallback:
     def plan_phases(students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
-        steps = inputs.noisy_steps
+        steps = range(inputs.n_steps)
         return [LabelPhase("plain training", students, steps, Ramp(steps, ramp_steps), [doubt])]
 
-    clean = CleanSettings(clean_corpus, clean_steps, clean_rate)
+    clean = CleanSettings(clean_corpus, clean_epochs, clean_rate)
     return RunCallback(plan_phases, None, [doubt], stop_word_rule, clean)
 
 
@@ -109,7 +109,7 @@ def create_scdl_callback(
     teachers: bool = True,
     soft_labels: bool = True,
     clean_corpus: str | None = None,
-    clean_steps: int | None = None,
+    clean_epochs: int | None = None,
     clean_rate: float = 0.5,
 ) -> RunCallback:
     doubts = [doubt, peer_doubt] if co_training else [doubt]
@@ -119,15 +119,15 @@ def create_scdl_callback(
 
     def plan_phases(students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
         warmup = range(warmup_epochs * inputs.steps_in_epoch)
-        denoising = range(warmup.stop, len(inputs.noisy_steps))
+        denoising = range(warmup.stop, inputs.n_steps)
         if not (warmup and denoising):
             raise NoisyNerError(
                 f"warmup_epochs = {warmup_epochs} gives {len(warmup):,} of the run's "
-                f"{len(inputs.noisy_steps):,} steps on noisy labels to the warm-up, and SCDL needs "
-                "both phases. Set it to 1 or more, and training.max_epochs above it."
+                f"{inputs.n_steps:,} steps to the warm-up, and SCDL needs both phases. Set it to "
+                "1 or more, and training.max_epochs above it."
             )
         if restart_rate is None:
-            rates = [Ramp(inputs.noisy_steps, ramp_steps)] * 2
+            rates = [Ramp(range(inputs.n_steps), ramp_steps)] * 2
         else:
             rates = [Ramp(warmup, ramp_steps), Ramp(denoising, ramp_steps, restart_rate)]
         return [
@@ -135,5 +135,5 @@ def create_scdl_callback(
             DenoisingPhase(students, denoising, rates[1], inputs.corpus, settings),
         ]
 
-    clean = CleanSettings(clean_corpus, clean_steps, clean_rate)
+    clean = CleanSettings(clean_corpus, clean_epochs, clean_rate)
     return RunCallback(plan_phases, peer if co_training else None, doubts, stop_word_rule, clean)

@@ -1,9 +1,9 @@
 """The last phase of a run that has trusted labels: every network finishes on those alone."""
 
+import math
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
 
 from spacy.training import Example
 
@@ -20,37 +20,33 @@ FEWEST_EPOCHS, MOST_EPOCHS = 3, 15
 @dataclass(frozen=True)
 class CleanSettings:
     corpus: str | None
-    steps: int | None
+    epochs: int | None
     rate: float
-
-    def count_steps(self, steps_in_epoch: int) -> int:
-        if self.steps is not None and steps_in_epoch:
-            return self.steps
-        return min(max(USUAL_STEPS, FEWEST_EPOCHS * steps_in_epoch), MOST_EPOCHS * steps_in_epoch)
 
 
 def draw_batches(
-    examples: Sequence[Example], tag_set: TagSet, batcher: Batcher, n_steps: int, seed: int
+    examples: Sequence[Example], tag_set: TagSet, batcher: Batcher, epochs: int | None, seed: int
 ) -> list[list[Passage]]:
     """The epochs run on, or a small corpus would often give a whole step to a text or two."""
+    if not examples:
+        return []
+    if epochs is None:
+        steps_in_epoch = max(1, len(list(batcher(examples))))
+        epochs = min(max(math.ceil(USUAL_STEPS / steps_in_epoch), FEWEST_EPOCHS), MOST_EPOCHS)
+    shuffler = random.Random(seed)
+    stream = [each for _ in range(epochs) for each in shuffler.sample(examples, len(examples))]
     passages = {id(example): passages_of([example], tag_set) for example in examples}
-
-    def stream() -> Iterator[Example]:
-        for epoch in count():
-            yield from random.Random(f"{seed}/clean/{epoch}").sample(examples, len(examples))
-
-    batches = islice(batcher(stream()), n_steps)
-    return [
-        [passage for example in batch for passage in passages[id(example)]] for batch in batches
-    ]
+    return [[p for example in batch for p in passages[id(example)]] for batch in batcher(stream)]
 
 
 class CleanPhase(LabelPhase):
+    name = "clean training"
+
     def __init__(self, previous: Phase, batches: Sequence[Sequence[Passage]], rate: float) -> None:
         students = previous.students
         steps = range(previous.steps.stop, previous.steps.stop + len(batches))
         no_doubts = [None] * len(students)
-        super().__init__("clean training", students, steps, Ramp(steps, None, rate), no_doubts)
+        super().__init__(self.name, students, steps, Ramp(steps, None, rate), no_doubts)
         self._previous = previous
         self._batches = batches
 

@@ -1,6 +1,6 @@
 """Reading from a pipeline and its config what a run needs, which a callback is not told."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from spacy.language import Language
@@ -11,7 +11,7 @@ from thinc.api import Config
 
 from ..data.copies import Copies
 from ..data.passages import Passage
-from ..data.tags import TagSet, labels_in, visible_words
+from ..data.tags import TagSet, visible_words
 from ..errors import NoisyNerError
 from ..models.tagger import Tagger
 from .clean import Batcher, CleanSettings, draw_batches
@@ -64,7 +64,6 @@ def read_inputs(
     seed = training["seed"] or 0
     train, dev = (list(corpus(nlp)) for corpus in resolve_corpora(config))
     clean = list(resolve_clean_corpus(config, clean_settings.corpus)(nlp))
-    require_known_labels(clean, tag_set.labels)
     copies = Copies(passages_of(clean, tag_set))
 
     def noisy_passages(examples: Sequence[Example]) -> list[Passage]:
@@ -81,34 +80,19 @@ def read_inputs(
     if stop_word_rule:
         _report_stop_word_entities(noisy_passages(train), nlp)
     steps_in_epoch = count_steps_in_epoch(config, train)
-    n_steps = count_steps(training, steps_in_epoch)
-    clean_steps = clean_settings.count_steps(count_steps_in_epoch(config, clean))
-    if clean and clean_steps >= n_steps:
-        raise NoisyNerError(
-            f"The clean set takes the last {clean_steps:,} steps, and the run has only "
-            f"{n_steps:,}. Lengthen the run, or lower training.before_update.clean_steps."
-        )
     inputs = RunInputs(
         corpus=to_passages(train),
-        clean_batches=draw_batches(clean, tag_set, _batcher(config), clean_steps, seed),
+        clean_batches=draw_batches(clean, tag_set, _batcher(config), clean_settings.epochs, seed),
         dev_texts=[visible_words(example.predicted) for example in dev],
         to_passages=to_passages,
         steps_in_epoch=steps_in_epoch,
-        n_steps=n_steps,
+        n_steps=count_steps(training, steps_in_epoch),
         eval_frequency=training["eval_frequency"],
         patience=training["patience"],
         seed=seed,
     )
     evaluate = create_evaluation_callback(nlp, lambda _: dev, training["score_weights"])
     return inputs, evaluate if dev else None
-
-
-def require_known_labels(clean: Sequence[Example], labels: Iterable[str]) -> None:
-    if new := sorted(labels_in(example.reference for example in clean) - set(labels)):
-        raise NoisyNerError(
-            f"The clean set has {', '.join(new)}, and the training set has only "
-            f"{', '.join(sorted(labels))}. Spell them alike, or add examples to the training set."
-        )
 
 
 def count_steps(training: dict[str, Any], steps_in_epoch: int) -> int:
@@ -135,8 +119,8 @@ def _report_stop_word_entities(corpus: Sequence[Passage], nlp: Language) -> None
 
 
 def _report_copies(corpus: Sequence[Passage], copies: Copies) -> None:
-    places = [place for passage in corpus for place in copies.places_in(passage)]
-    n_copied, n_words = sum(end - start for start, end in places), sum(map(len, corpus))
+    n_copied = sum(int(copies.words_in(passage).sum()) for passage in corpus)
+    n_words = sum(map(len, corpus))
     if n_copied == n_words:
         raise NoisyNerError(
             "The clean set has every text of the training set, so no noisy label is left. Train "

@@ -27,7 +27,7 @@ class RunInputs:
     """What a run takes from the config and the corpora."""
 
     corpus: Sequence[Passage]
-    # One for each of the run's last steps.
+    # Each is a step, after the `n_steps` on the corpus.
     clean_batches: Sequence[Sequence[Passage]]
     dev_texts: Sequence[Words]
     to_passages: Callable[[Sequence[Example]], list[Passage]]
@@ -36,10 +36,6 @@ class RunInputs:
     eval_frequency: int
     patience: int
     seed: int
-
-    @property
-    def noisy_steps(self) -> range:
-        return range(self.n_steps - len(self.clean_batches))
 
 
 class Run:
@@ -50,6 +46,8 @@ class Run:
         self.inputs = inputs
         self.step = 0
         self.is_finished = False
+        # The loop of `spacy train` knows nothing of the clean steps, and ends before them.
+        self.loop_waits_for_end = False
         self.metrics: list[dict[str, Any]] = []
         self.phase = self.phases[0]
         self.phase.begin()
@@ -57,6 +55,7 @@ class Run:
             self.phases, inputs.corpus, inputs.dev_texts, inputs.steps_in_epoch, self._evaluates_at
         )
         self._sums: Counter[str] = Counter()
+        self._dropout = 0.0
         self._is_started = False
         self._step_is_seeded = False
         self._timer = Timer()
@@ -81,6 +80,7 @@ class Run:
             return 0.0
         if not self._is_started:
             self.start()
+        self._dropout = dropout
         passages = self.phase.own_batch(self.step)
         if passages is None:
             passages = self.inputs.to_passages(examples)
@@ -101,20 +101,12 @@ class Run:
     def finish_update(self, optimizer: Optimizer) -> None:
         if self.is_finished:
             return
-        for student in self.students:
-            student.step(optimizer, self.phase.rate(self.step))
-        self.step += 1
-        self._step_is_seeded = False
-        if record := self.phase.after_step(self.step):
-            self._record(record)
-        if self._evaluates_at(self.step):
-            self._evaluate()
-        elif self._timer.is_due():
-            self._log_progress()
-        if self.is_finished:
-            self._log_choice()
-        else:
-            self._enter_phase()
+        self._finish_step(optimizer)
+        while self.step >= self.inputs.n_steps and not (
+            self.is_finished or self.loop_waits_for_end
+        ):
+            self.update([], self._dropout)
+            self._finish_step(optimizer)
 
     def state(self) -> tuple[State, dict[str, Any]]:
         """Everything that training has changed, as tensors and as JSON."""
@@ -142,6 +134,28 @@ class Run:
             self.selection.ship(self.phase.networks()[best["pair"] - 1], best)
             self.selection.component.model.load_trainable_weights(unnest("best", tensors))
 
+    def _finish_step(self, optimizer: Optimizer) -> None:
+        for student in self.students:
+            student.step(optimizer, self.phase.rate(self.step))
+        self.step += 1
+        self._step_is_seeded = False
+        if record := self.phase.after_step(self.step):
+            self._record(record)
+        if self._evaluates_at(self.step):
+            self._evaluate()
+            if self._is_out_of_patience():
+                # A resumed run counts the skipped steps into its schedules too.
+                for _ in range(self.step, self.inputs.n_steps):
+                    optimizer.step_schedules()
+                self.step = self.inputs.n_steps
+        elif self._timer.is_due():
+            self._log_progress()
+        self.is_finished = self.step == self.phases[-1].steps.stop
+        if self.is_finished:
+            self._log_choice()
+        else:
+            self._enter_phase()
+
     def _enter_phase(self) -> None:
         phase = next(phase for phase in self.phases if self.step in phase.steps)
         if phase is not self.phase:
@@ -162,13 +176,13 @@ class Run:
             {"loss": self._mean_loss(), "selected": self._shares_selected(), "dev": scores}
         )
         self._sums.clear()
-        self.is_finished = self.step == self.inputs.n_steps or self._is_out_of_patience()
 
     def _is_out_of_patience(self) -> bool:
-        last_phase, best = self.phases[-1], self.selection.best
-        if not (self.inputs.patience and best):
+        """Patience ends the last phase on the noisy labels, and no other."""
+        steps, best = self.phase.steps, self.selection.best
+        if not (self.inputs.patience and best and steps.stop == self.inputs.n_steps):
             return False
-        return self.step - max(best["step"], last_phase.steps.start) >= self.inputs.patience
+        return self.step - max(best["step"], steps.start) >= self.inputs.patience
 
     def _record(self, values: dict[str, Any]) -> None:
         self.metrics.append({"step": self.step, "phase": self.phase.name, **values})
@@ -181,7 +195,7 @@ class Run:
         return [n / self._sums["words"] for n in counts]
 
     def _log_progress(self) -> None:
-        line = f"{self.phase.name}: step {self.step:,}/{self.inputs.n_steps:,}"
+        line = f"{self.phase.name}: step {self.step:,}/{self.phases[-1].steps.stop:,}"
         line += f", loss {self._mean_loss():.4f}"
         if shares := self._shares_selected():
             line += ", tokens selected " + " and ".join(f"{share:.1%}" for share in shares)
@@ -196,3 +210,8 @@ class Run:
             f"The network to ship is {best['network']} ({best['encoder']}) at step "
             f"{best['step']:,}, in {best['phase']}. {basis}"
         )
+        if self.inputs.clean_batches and best["phase"] != self.phases[-1].name:
+            logger.warning(
+                "Warning: training on the clean set did not raise the dev score, so that network "
+                "has not learned from it. To finish on it regardless, leave out the dev set."
+            )

@@ -11,7 +11,7 @@ from ..data.normalization import text_key
 from ..data.tags import labels_in, visible_words
 from ..errors import NoisyNerError
 from ..training.corpus import Corpus
-from ..training.inputs import require_known_labels, resolve_clean_corpus, resolve_corpora
+from ..training.inputs import resolve_clean_corpus, resolve_corpora
 from ..training.log import logger
 from .setting_checks import clean_corpus_name
 
@@ -29,7 +29,7 @@ def read_corpora(config: Config, nlp: Language) -> list[list[Example]]:
             require_entities(examples, f"The {side} set {path or ''}".strip())
         sides.append(examples)
     train, dev, clean = sides
-    require_known_labels(clean, labels_in(example.reference for example in train))
+    _require_known_labels(train, clean, f"The clean set {getattr(corpora[-1], 'path', '')}")
     for warning in (*corpus_warnings([*train, *clean], dev), *clean_warnings(train, clean)):
         logger.warning(f"Warning: {warning}")
     return sides
@@ -70,4 +70,13 @@ def clean_warnings(train: Sequence[Example], clean: Sequence[Example]) -> Iterat
         yield (
             f"The clean set has no {', '.join(absent)}. The model finishes on it, and may then "
             "find fewer of those. Add clean texts that have some."
+        )
+
+
+def _require_known_labels(train: Sequence[Example], clean: Sequence[Example], name: str) -> None:
+    known, given = (labels_in(example.reference for example in side) for side in (train, clean))
+    if new := sorted(given - known):
+        raise NoisyNerError(
+            f"{name} has {', '.join(new)}, and the training set has only "
+            f"{', '.join(sorted(known))}. Spell them alike, or add examples to the training set."
         )

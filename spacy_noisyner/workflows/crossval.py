@@ -25,7 +25,7 @@ from . import output
 from .cluster import Cluster
 from .device import use_gpu
 from .ensemble import MemberKey, build_ensemble
-from .job_data import JobData, Report
+from .job_data import JobData, Report, refuse_clean_set
 from .recipe import choose_encoders, load_recipe
 from .self_train import self_train
 from .stamp import is_unchanged, write_stamp
@@ -108,6 +108,7 @@ def _by_name(jobs: Sequence[TrainingJob]) -> dict[str, TrainingJob]:
     for job in jobs:
         config = load_recipe(job.recipe, job.overrides)
         encoders.update(choose_encoders(config, job.encoder, job.peer_encoder, job.overrides))
+        refuse_clean_set(job, config.interpolate())
         settings = config["nlp"]
         languages.add(settings["lang"])
         if len(settings["pipeline"]) > 1:

@@ -25,6 +25,8 @@ def build_ensemble(members: dict[MemberKey, Language], order: Order = "folds") -
     for (recipe, fold), member in members.items():
         ensemble.add_member(member, recipe=recipe, fold=fold)
     nlp.meta[META_KEY] = {"members": list(members)}
+    if needs := {need for m in members.values() for need in m.meta.get("requirements", ())}:
+        nlp.meta["requirements"] = sorted(needs)
     return nlp
 
 
@@ -38,7 +40,8 @@ def write_ensemble(models: Sequence[str], output: Path) -> None:
         if [nlp.get_pipe_meta(name).factory for name in nlp.component_names] != ["noisy_ner"]:
             raise NoisyNerError(
                 f"{model} has the components {nlp.component_names}, and a member can have only "
-                "noisy_ner. Give a run's model-best, and add other components to the ensemble."
+                "noisy_ner. Give single networks, such as those in a crossval run's members/, and "
+                "add other components to the ensemble afterwards."
             )
     traits = [_traits(nlp) for nlp in pipelines]
     for model, own in zip(models, traits, strict=True):

@@ -10,6 +10,7 @@ from typing import cast
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import dot_to_object, load_model_from_config
+from thinc.api import Config
 
 from ..data.account import Account
 from ..data.normalization import text_key
@@ -18,8 +19,10 @@ from ..data.reading import read_docs, read_texts
 from ..data.writing import write_docs
 from ..errors import NoisyNerError
 from ..training.corpus import Corpus, create_corpus
+from ..training.inputs import resolve_clean_corpus
 from .output import OutputFolder
 from .recipe import NATIVE_READER, config_errors, load_recipe, native_corpora, set_read_options
+from .setting_checks import clean_corpus_name
 from .train import TrainingJob, train_recipe
 
 Report = Callable[[str], None]
@@ -85,6 +88,15 @@ def _replacing(path: Path) -> Iterator[None]:
     earlier.unlink(missing_ok=True)
 
 
+def refuse_clean_set(job: TrainingJob, config: Config) -> None:
+    """It would not be split into folds, nor kept out of the raw text."""
+    if path := getattr(resolve_clean_corpus(config, clean_corpus_name(config)), "path", None):
+        raise NoisyNerError(
+            f"The recipe '{job.recipe}' has the clean set {path}, and only `noisyner train` takes "
+            "one. Pass --paths.clean null."
+        )
+
+
 def _inputs_of(job: TrainingJob, unlabelled: Path | None) -> tuple[Language, Corpus, Corpus]:
     """The tokenizer, files and reading options that `noisyner train` would use."""
     config = load_recipe(job.recipe, job.overrides)
@@ -92,10 +104,7 @@ def _inputs_of(job: TrainingJob, unlabelled: Path | None) -> tuple[Language, Cor
     with config_errors(job.recipe):
         nlp = load_model_from_config(config)
     values = config.interpolate()
-    if clean := values["paths"].get("clean"):
-        raise NoisyNerError(
-            f"Only `noisyner train` takes a clean set, and paths.clean is {clean}. Set it to null."
-        )
+    refuse_clean_set(job, values)
     corpora = []
     for side in SIDES:
         block = dot_to_object(values, values["training"][f"{side}_corpus"])

@@ -58,8 +58,8 @@ def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
         config["components"].update(sourced)
         if overrides.get("paths.clean") and not clean_corpus_name(config):
             raise NoisyNerError(
-                f"The recipe '{recipe}' takes no clean set. Leave out --clean, or give a copy of "
-                "the recipe the three settings for it that scdl.cfg has."
+                f"The recipe '{recipe}' takes no clean set. Leave out --clean, or use one that has "
+                "paths.clean, corpora.clean and clean_corpus, as scdl.cfg does."
             )
         for name, value in overrides.items():
             _override(config, name, value)
@@ -105,16 +105,9 @@ def native_corpora(config: Config) -> list[str]:
 
 
 def fit_schedule(
-    config: Config,
-    steps_in_epoch: int,
-    n_entities: int,
-    overrides: dict[str, Any],
-    clean_steps: int = 0,
+    config: Config, steps_in_epoch: int, n_entities: int, overrides: dict[str, Any]
 ) -> None:
-    """Apply the recipe's [schedule] to this corpus, except to what the user has set.
-
-    `clean_steps` come on top of the length that results.
-    """
+    """Apply the recipe's [schedule] to this corpus, except to what the user has set."""
     values = config.interpolate()
     if not config.pop("schedule", None):
         return
@@ -136,8 +129,6 @@ def fit_schedule(
         callback["warmup_epochs"] = max(1, n_steps // (2 * steps_in_epoch))
     if "training.eval_frequency" not in overrides:
         training["eval_frequency"] = math.ceil(n_steps / values["schedule"]["evaluations"])
-    if clean_steps:
-        training["max_epochs"], training["max_steps"] = 0, n_steps + clean_steps
 
 
 @contextmanager

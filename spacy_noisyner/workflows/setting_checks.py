@@ -18,7 +18,7 @@ RANGES = {
     "training.accumulate_gradient": (1, math.inf),
     "training.batcher.size": (1, math.inf),
     "training.before_update.clean_rate": (0, math.inf),
-    "training.before_update.clean_steps": (1, math.inf),
+    "training.before_update.clean_epochs": (1, math.inf),
     "training.before_update.ramp_steps": (0, math.inf),
     "training.before_update.restart_rate": (0, math.inf),
     "training.dropout": (0, 1),

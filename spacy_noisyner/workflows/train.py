@@ -69,11 +69,7 @@ def train_recipe(job: TrainingJob, *, keep_same: bool = False) -> Path:
             train, dev, clean = read_corpora(config.interpolate(), blank)
         steps_in_epoch = count_steps_in_epoch(config.interpolate(), train)
         n_entities = sum(len(example.reference.ents) for example in train)
-        clean_steps = 0
-        if clean:
-            clean_epoch = count_steps_in_epoch(config.interpolate(), clean)
-            clean_steps = settings["before_update"].clean.count_steps(clean_epoch)
-        recipe.fit_schedule(config, steps_in_epoch, n_entities, job.overrides, clean_steps)
+        recipe.fit_schedule(config, steps_in_epoch, n_entities, job.overrides)
         fingerprint = output.fingerprint(config.interpolate(), train, dev, clean)
         with folder.claim():
             if folder.holds_model_of(fingerprint) and (keep_same or not job.overwrite):
@@ -127,6 +123,7 @@ def _train(
     nlp = init_nlp(config, use_gpu=job.gpu_id)
     settings = _resolve_settings(nlp)
     run = settings["before_update"].attach(nlp)
+    run.loop_waits_for_end = True
     identity = fingerprint | {"encoder weights": checkpoint.checksum_of_encoders(run)}
     if _can_resume(job, folder, identity):
         checkpoint.load_checkpoint(folder.checkpoint, run)

@@ -25,7 +25,15 @@ def test_the_majority_wins_and_a_second_run_replaces_the_first():
     for majority, minority in [("good", "untrained"), ("untrained", "good")]:
         run(ensemble, minority, majority, majority, "-o", "voted")
         assert found("voted") == found(majority)
-    assert "performance" not in spacy.load("voted").meta
+
+
+def test_it_keeps_its_members_requirements_and_not_their_scores():
+    nlp = spacy.load("good")
+    nlp.meta.update(requirements=["onnxruntime>=1"], performance={"ents_f": 1.0})
+    nlp.to_disk("other")
+    run(ensemble, "other", "good", "-o", "voted")
+    meta = spacy.load("voted").meta
+    assert (meta["requirements"], meta.get("performance")) == (["onnxruntime>=1"], None)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 import spacy
 import srsly
@@ -5,17 +7,22 @@ import torch
 from safetensors.numpy import load_file
 from spacy.cli.train import train as spacy_train
 from spacy.tokens import Doc, DocBin
+from spacy.training import Example
 from spacy.vocab import Vocab
+from typer.testing import CliRunner
 
+from spacy_noisyner.cli.app import app
+from spacy_noisyner.data.tags import TagSet
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.training.clean import CleanPhase, CleanSettings
+from spacy_noisyner.training.clean import CleanPhase, draw_batches
 from spacy_noisyner.training.student import Student
+from spacy_noisyner.workflows.crossval import cross_validate
 from spacy_noisyner.workflows.job_data import JobData
 from spacy_noisyner.workflows.template import ROOT
 from spacy_noisyner.workflows.train import train_recipe
 from tests import toy
 
-STEPS = "training.before_update.clean_steps"
+EPOCHS = "training.before_update.clean_epochs"
 
 
 def saved(docs, path):
@@ -32,7 +39,7 @@ def test_a_few_clean_sentences_undo_what_the_noisy_labels_teach(make_job, corpus
     train = saved(toy.toy_docs(96, seed=1, missed=0.9), tmp_path / "train.spacy")
     clean = saved(toy.toy_docs(32, seed=5), tmp_path / "clean.spacy")
     scores = []
-    for name, extra in {"without": {}, "with": {"paths.clean": clean, STEPS: 150}}.items():
+    for name, extra in {"without": {}, "with": {"paths.clean": clean, EPOCHS: 75}}.items():
         overrides = {"paths.train": train, "paths.dev": None} | extra
         nlp = spacy.load(train_recipe(make_job(tmp_path / name, overrides, recipe="plain")))
         dev = spacy.training.Corpus(corpus / "dev.spacy", gold_preproc=True)(nlp)
@@ -55,7 +62,7 @@ def test_clean_labels_are_learned_last_as_given_and_their_copies_never(
     monkeypatch.setattr(
         Student, "learn_labels", lambda s, p, d: labelled.extend(p) or learn_labels(s, p, d)
     )
-    overrides = {"paths.clean": saved(docs, tmp_path / "clean.spacy"), STEPS: 3}
+    overrides = {"paths.clean": saved(docs, tmp_path / "clean.spacy"), EPOCHS: 3}
     train_recipe(make_job(tmp_path, overrides | {"training.accumulate_gradient": accumulation}))
 
     n_clean = 2 * 3 * len(docs)
@@ -83,35 +90,51 @@ def test_the_students_go_on_from_their_teachers(make_job, tmp_path, monkeypatch)
 
     monkeypatch.setattr(CleanPhase, "begin", lambda p: [compare(p), begin(p), compare(p)])
     clean = saved(corrected(4), tmp_path / "clean.spacy")
-    train_recipe(make_job(tmp_path, {"paths.clean": clean, STEPS: 1}))
+    train_recipe(make_job(tmp_path, {"paths.clean": clean, EPOCHS: 1}))
     assert same == [False, False, True, True]
 
 
-@pytest.mark.parametrize(
-    ("steps_in_epoch", "steps"), [(0, 0), (1, 15), (4, 60), (10, 60), (50, 150)]
-)
-def test_the_length_follows_the_clean_set(steps_in_epoch, steps):
-    assert CleanSettings("corpora.clean", None, 1.0).count_steps(steps_in_epoch) == steps
+@pytest.mark.parametrize(("n_texts", "epochs"), [(1, 15), (50, 15), (160, 6), (800, 3)])
+def test_the_length_follows_the_clean_set(n_texts, epochs):
+    examples = [Example(doc, doc) for doc in corrected(n_texts)]
+    batcher = partial(spacy.util.minibatch, size=16)
+    batches = draw_batches(examples, TagSet(["LOC", "PER"]), batcher, None, seed=0)
+    assert sum(map(len, batches)) == epochs * n_texts
 
 
-def test_under_spacy_train_the_clean_steps_are_the_runs_last(corpus, bert, tmp_path):
+def test_spacy_train_finishes_on_the_clean_set_too(corpus, bert, tmp_path):
     overrides = {
         "paths.train": str(corpus / "train.spacy"),
-        "paths.dev": str(corpus / "dev.spacy"),
         "paths.clean": saved(corrected(16), tmp_path / "clean.spacy"),
         "components.noisy_ner.model.encoder.name": bert,
         "training.max_epochs": 2,
     }
-    with pytest.raises(NoisyNerError, match="last 15 steps, and the run has only 12"):
-        spacy_train(ROOT / "configs/plain.cfg", tmp_path, overrides=overrides)
-    overrides |= {"training.max_epochs": 3, "paths.dev": None}
     spacy_train(ROOT / "configs/plain.cfg", tmp_path, overrides=overrides)
     shipped = spacy.load(tmp_path / "model-last").meta["noisyner"]
-    assert (shipped["phase"], shipped["step"]) == ("clean training", 18)
+    assert (shipped["phase"], shipped["step"]) == ("clean training", 12 + 15)
+
+
+def test_patience_skips_to_the_clean_set_and_an_earlier_choice_is_told(make_job, tmp_path, capsys):
+    clean = {"paths.clean": saved(corrected(16), tmp_path / "clean.spacy"), EPOCHS: 7}
+    stuck = {"training.optimizer.learn_rate": 0.0, "training.patience": 6}
+    train_recipe(make_job(tmp_path, clean | stuck, recipe="plain"))
+    assert [row["step"] for row in srsly.read_jsonl(tmp_path / "metrics.jsonl")] == [6, 12, 30, 31]
+    assert "has not learned from it" in capsys.readouterr().out
+
+
+def test_the_flag_takes_reading_flags_and_its_config_serves_again(bert, tmp_path):
+    (tmp_path / "train.conll").write_bytes("é O\nAnn B-PER\n\nok O\n".encode("cp1252"))
+    (tmp_path / "clean.conll").write_bytes("é O\nCy B-PER\n".encode("cp1252"))
+    command = ["train", str(tmp_path / "train.conll"), "--encoder", bert, "--recipe"]
+    first = ["medical-crf", "--clean", str(tmp_path / "clean.conll"), "--encoding", "cp1252"]
+    for name, flags, epochs in [("a", first, 2), ("b", [str(tmp_path / "a/config.cfg")], 5)]:
+        flags = [*flags, "--training.max_epochs", str(epochs), "-o", str(tmp_path / name)]
+        assert CliRunner().invoke(app, command + flags, catch_exceptions=False).exit_code == 0
+        assert spacy.load(tmp_path / name / "model-best").meta["noisyner"]["step"] == epochs + 2
 
 
 def test_a_corrected_clean_set_makes_another_run(make_job, tmp_path):
-    job = make_job(tmp_path, {"paths.clean": str(tmp_path / "c.spacy"), STEPS: 1}, recipe="plain")
+    job = make_job(tmp_path, {"paths.clean": str(tmp_path / "c.spacy"), EPOCHS: 1}, recipe="plain")
     saved(corrected(4), tmp_path / "c.spacy")
     train_recipe(job)
     saved(corrected(5), tmp_path / "c.spacy")
@@ -137,14 +160,17 @@ def test_a_clean_set_that_cannot_serve_is_refused(docs, recipe, message, make_jo
 
 def test_jobs_of_several_runs_refuse_one(make_job, tmp_path):
     job = make_job(tmp_path, {"paths.clean": saved(corrected(4), tmp_path / "clean.spacy")})
-    with pytest.raises(NoisyNerError, match="Only `noisyner train`"):
+    with pytest.raises(NoisyNerError, match="only `noisyner train`"):
         JobData.read(job, None, print)
+    first = make_job(tmp_path, recipe="plain")
+    with pytest.raises(NoisyNerError, match="only `noisyner train`"):
+        cross_validate([first, job], JobData.read(first, None, print), 2, "folds", print)
 
 
 def test_it_warns_of_dev_texts_and_absent_labels(make_job, tmp_path, capsys):
     docs = [doc for doc in toy.toy_docs(24, seed=2) if {e.label_ for e in doc.ents} == {"PER"}]
     clean = saved(docs, tmp_path / "clean.spacy")
-    train_recipe(make_job(tmp_path, {"paths.clean": clean, STEPS: 1}, recipe="plain"))
+    train_recipe(make_job(tmp_path, {"paths.clean": clean, EPOCHS: 1}, recipe="plain"))
     log = capsys.readouterr().out
     assert f"{len(docs)} of the 24 dev texts are also trained on" in log
     assert "The clean set has no LOC." in log

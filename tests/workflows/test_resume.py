@@ -94,7 +94,7 @@ def test_a_resumed_run_ends_with_the_same_weights(
 
 @pytest.mark.parametrize("step", [24, 26])
 def test_a_run_resumes_on_its_clean_set_too(make_job, corpus, tmp_path, step):
-    clean = {"paths.clean": str(corpus / "dev.spacy"), "training.before_update.clean_steps": 4}
+    clean = {"paths.clean": str(corpus / "dev.spacy"), "training.before_update.clean_epochs": 3}
     whole, broken = (
         make_job(tmp_path / name, OVERRIDES | clean | {"paths.dev": None}) for name in "ab"
     )
