@@ -9,8 +9,11 @@ import argparse
 import json
 from pathlib import Path
 
-from command import RESULTS, copy_sentences, noisyner, save
+import spacy
+from command import DEV_STRIDE, RESULTS, copy_sentences, noisyner, save
 
+from spacy_noisyner.data.reading import read_docs
+from spacy_noisyner.data.writing import write_docs
 from spacy_noisyner.workflows.prepare import DATA_SETS
 
 
@@ -27,6 +30,9 @@ def measure(data_set: str, recipe: str, args: argparse.Namespace) -> dict[str, o
     if data_set == "bc5cdr":
         # Its dev set is as large as its training set, and would take most of the run's time.
         dev = copy_sentences(dev, slice(300), work / "dev.conll")
+    if data_set == "conll03":
+        write_docs(list(read_docs(dev, spacy.blank(lang)))[::DEV_STRIDE], work / "dev.spacy")
+        dev = work / "dev.spacy"
     cost = noisyner("train", train, "--dev", dev, "--recipe", recipe, "--lang", lang, "-o", work)
     meta = json.loads((work / "model-best/meta.json").read_text(encoding="utf-8"))
     result = {

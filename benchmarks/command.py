@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 RESULTS = Path(__file__).parent / "results"
+# To save time, every tenth of CoNLL03's dev sentences chooses the network.
+DEV_STRIDE = 10
 
 
 class Cost(NamedTuple):

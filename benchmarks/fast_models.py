@@ -9,16 +9,15 @@ import argparse
 from pathlib import Path
 
 import spacy
-from command import RESULTS, load, noisyner, save
+from command import DEV_STRIDE, RESULTS, load, noisyner, save
 from prediction_speed import compare
 
 from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.data.writing import write_docs
 from spacy_noisyner.workflows.prepare import DATA_SETS
 
-# To save time, the teacher learns from every fourth sentence, and every tenth of dev chooses.
+# To save time, the teacher learns from every fourth sentence.
 TEACHER_STRIDE = 4
-DEV_STRIDE = 10
 STEPS = ["fp32", "int8", "distilled", "cnn", "speed"]
 
 
