@@ -31,10 +31,11 @@ def build_transformer_encoder(
     attention_dropout: float = 0.0,
     normalize: bool = False,
     cache_gb: float = 4.0,
+    bf16: bool = True,
 ) -> TransformerEncoder:
     return TransformerEncoder(
         EncoderSettings(
-            name, layers, trainable_layers, window, attention_dropout, normalize, cache_gb
+            name, layers, trainable_layers, window, attention_dropout, normalize, cache_gb, bf16
         )
     )
 

@@ -1,6 +1,4 @@
-"""What differs on a GPU."""
-
-from contextlib import AbstractContextManager, nullcontext
+"""What differs between processors."""
 
 import torch
 from numpy.typing import ArrayLike
@@ -12,10 +10,8 @@ def to_device(values: ArrayLike | Tensor, device: torch.device) -> Tensor:
     return torch.as_tensor(values, device="cpu").to(device, non_blocking=True)
 
 
-def mixed_precision(device: torch.device) -> AbstractContextManager:
-    """bf16 has the range of fp32, so the loss needs no scaling."""
-    return torch.autocast(device.type, torch.bfloat16) if has_bf16(device) else nullcontext()
-
-
 def has_bf16(device: torch.device) -> bool:
+    """In hardware: where torch emulates it, it is slower than fp32."""
+    if device.type == "cpu":
+        return torch.cpu._is_avx512_bf16_supported()
     return device.type == "cuda" and torch.cuda.get_device_capability(device) >= (8, 0)

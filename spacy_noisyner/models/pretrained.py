@@ -118,8 +118,11 @@ def packed_attention(
     attend = nn.functional.scaled_dot_product_attention
     if attention_mask is not None:
         return attend(query, key, value, attention_mask, scale=scaling).transpose(1, 2), None
-    windows = zip(*(x.split(window_lengths, dim=2) for x in (query, key, value)), strict=True)
-    outputs = [attend(q, k, v, dropout_p=dropout, scale=scaling) for q, k, v in windows]
+    # On a CPU, short windows are quicker in fp32 than in bf16.
+    inputs = (x.float() if x.is_cpu else x for x in (query, key, value))
+    windows = zip(*(x.split(window_lengths, dim=2) for x in inputs), strict=True)
+    with torch.autocast("cpu", enabled=False):
+        outputs = [attend(q, k, v, dropout_p=dropout, scale=scaling) for q, k, v in windows]
     return torch.cat([output.transpose(1, 2) for output in outputs], dim=1), None
 
 

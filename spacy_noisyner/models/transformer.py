@@ -1,6 +1,7 @@
 """The encoder that trains: a Hugging Face transformer, whose lower layers may be frozen."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,14 @@ from ..data.grouping import group_by_size
 from ..data.tags import Words
 from ..errors import NoisyNerError
 from . import pretrained
-from .devices import mixed_precision, to_device
+from .devices import has_bf16, to_device
 from .encoder import Encoder
 from .frozen_cache import FrozenCache
 from .wordpieces import Window, WindowSplitter, ids_and_positions
 
 LEAST = {"layers": 1, "trainable_layers": 0, "window": 8, "cache_gb": 0}
+# In a narrower encoder, the casts cost a CPU more than the products gain.
+NARROWEST_FOR_BF16 = 256
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class EncoderSettings:
     attention_dropout: float
     normalize: bool
     cache_gb: float
+    bf16: bool
 
     def __post_init__(self) -> None:
         for setting, least in LEAST.items():
@@ -46,6 +50,7 @@ class TransformerEncoder(Encoder):
         super().__init__()
         self.settings = settings
         self.fgm_epsilon = 0.0
+        self.is_in_run = False
         self._trainable_input = nn.Identity()
 
     def initialize(self, lang: str) -> None:
@@ -76,6 +81,16 @@ class TransformerEncoder(Encoder):
         if self.settings.trainable_layers is None:
             return self.transformer.embeddings.word_embeddings
         return self._trainable_input
+
+    @property
+    def uses_bf16(self) -> bool:
+        """A CPU predicts in fp32, so that a pipeline gives the same entities on every one."""
+        is_worth_it = self.is_in_run and self.width >= NARROWEST_FOR_BF16
+        return (
+            self.settings.bf16
+            and has_bf16(self.device)
+            and (is_worth_it or self.device.type != "cpu")
+        )
 
     def shared_parts(self) -> list[object]:
         frozen = [weight for weight in self.parameters() if not weight.requires_grad]
@@ -148,6 +163,7 @@ class TransformerEncoder(Encoder):
         return self._run(self.layers[: self.n_frozen], hidden, row)
 
     def _run(self, layers: nn.ModuleList, hidden: Tensor, row: list[Window]) -> Tensor:
-        with mixed_precision(self.device):
+        # bf16 has the range of fp32, so the loss needs no scaling.
+        with torch.autocast(self.device.type, torch.bfloat16) if self.uses_bf16 else nullcontext():
             lengths = [len(window) for window in row]
             return pretrained.run_layers(layers, hidden, window_lengths=lengths).float()
