@@ -28,7 +28,7 @@ vars:
   train_args: ""
   # Reading flags for train, dev and test, likewise: --vars.convert_args " --encoding gb18030"
   convert_args: ""
-  # A folder of correction dictionaries to pack into the pipeline.
+  # A folder or zip of correction dictionaries to pack into the pipeline.
   corrections: ""
   name: noisyner_scdl
   version: 0.1.0
@@ -98,7 +98,8 @@ commands:
       - >-
         python -m spacy_noisyner evaluate "training/${vars.dataset}/pipeline"
         "corpus/${vars.dataset}/test.spacy" --gpu-id ${vars.gpu_id}
-        --json "metrics/${vars.dataset}.json"
+        --json "metrics/${vars.dataset}.json" --report "metrics/${vars.dataset}.html"
+        --terms "${vars.terms}"
 
   - name: package
     help: Build the model's wheel
@@ -130,7 +131,8 @@ commands:
     script:
       - >-
         python -m spacy_noisyner evaluate ${vars.lang}_${vars.name} assets/sample/test.jsonl
-        --terms assets/sample/terms.csv
+        --terms assets/sample/terms.csv --train "corpus/${vars.dataset}/train.spacy"
+        --report metrics/demo.html
 
   - name: medical-convert
     help: Verify the data, and write DocBins
@@ -174,6 +176,8 @@ commands:
         python -m spacy_noisyner evaluate "training/${vars.medical.dataset}/pipeline"
         "corpus/${vars.medical.dataset}/test.spacy" --gpu-id ${vars.gpu_id}
         --json "metrics/${vars.medical.dataset}.json"
+        --report "metrics/${vars.medical.dataset}.html"
+        --train "corpus/${vars.medical.dataset}/train.spacy"
 
   - name: medical-package
     help: Build the pipeline's wheel

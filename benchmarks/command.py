@@ -43,3 +43,8 @@ def load(file: Path) -> dict:
 def save(results: dict, file: Path) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
+
+
+def train_gold(folder: Path) -> Path:
+    """The true labels of a data set's training text."""
+    return folder / ("train_label_true.txt" if folder.name == "conll03" else "train_gold.conll")

@@ -7,6 +7,7 @@ import typer
 from ..errors import NoisyNerError
 from .apply import apply
 from .assemble import assemble
+from .audit import audit
 from .convert import convert
 from .corrections import corrections
 from .crossval import crossval
@@ -37,6 +38,7 @@ app.command(context_settings=CONTEXT_SETTINGS)(crossval)
 app.command(context_settings=CONTEXT_SETTINGS)(self_train)
 app.command()(ensemble)
 app.command()(evaluate)
+app.command()(audit)
 app.command()(apply)
 app.command()(corrections)
 app.command()(assemble)

@@ -12,7 +12,7 @@ def assemble(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A pipeline's folder or name.")],
     # A Path would make the current folder of "".
     corrections: Annotated[
-        str, typer.Option(metavar="DIR", help='The folder of dictionaries, or "" for none.')
+        str, typer.Option(metavar="DIR|ZIP", help='The dictionaries, or "" for none.')
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="Folder for the pipeline.")],
     encoding: Annotated[

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from ..data.account import Account
+from ..data.corrections.correcting import Corrector
+from ..data.corrections.folder import read_corrections
 from ..data.language import blank_language
 from ..data.reading import ReadOptions, read_sources
 from . import options as shared
@@ -17,6 +19,10 @@ def convert(
     output: shared.Output,
     lang: shared.Lang = "en",
     to: shared.OutputFormat = None,
+    corrections: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR|ZIP", help="Correction dictionaries to apply to the labels."),
+    ] = None,
     account_file: shared.AccountFile = None,
     *,
     options: ReadOptions,
@@ -29,7 +35,10 @@ def convert(
     Example:
       noisyner convert export.zip guesses.jsonl -o train.spacy
     """
-    shared.check_outputs(inputs, output, account_file)
-    account = Account()
-    docs = read_sources(inputs, blank_language(lang), options, account)
+    shared.check_outputs([*inputs, *filter(None, [corrections])], output, account_file)
+    nlp, account = blank_language(lang), Account()
+    docs = read_sources(inputs, nlp, options, account)
+    if corrections:
+        corrector = Corrector(read_corrections(corrections, nlp.vocab, account=account))
+        docs = corrector.correct_corpus(docs, str(output), account)
     shared.write_and_account(docs, output, to, account, account_file)

@@ -13,8 +13,10 @@ from ..data.reading import ReadOptions, read_docs
 from ..data.terms import TermMatcher
 from ..data.writing import atomic_file
 from ..errors import NoisyNerError
+from ..evaluation.comparison import names_in
 from ..workflows.device import use_gpu
-from ..workflows.evaluate import evaluate_pipeline
+from ..workflows.evaluate import Evaluation
+from ..workflows.run_record import RunRecord
 from . import options as shared
 
 
@@ -23,7 +25,17 @@ def evaluate(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="A pipeline's folder or name.")],
     test: Annotated[Path, typer.Argument(metavar="TEST", help="Text with clean labels.")],
     json_file: Annotated[Path | None, typer.Option("--json", help="Write the scores here.")] = None,
-    terms: Annotated[Path | None, typer.Option(help="A term list to score beside it.")] = None,
+    # A string, because project.yml can leave it out only by passing "".
+    terms: Annotated[
+        str, typer.Option(metavar="PATH", help="A term list to score beside it.")
+    ] = "",
+    baseline: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Another pipeline to score beside it.")
+    ] = None,
+    report: Annotated[Path | None, typer.Option(help="Write an HTML report here.")] = None,
+    train: Annotated[
+        Path | None, typer.Option(help="For the report, the training set, to tell seen names by.")
+    ] = None,
     raw_text: Annotated[
         bool,
         typer.Option("--raw-text", help="Use the pipeline's tokenizer, not the file's tokens."),
@@ -36,19 +48,26 @@ def evaluate(
 
     \b
     Example:
-      noisyner evaluate run/model-best test.conll --json scores.json
+      noisyner evaluate run/model-best test.conll --terms terms.csv --report report.html
     """
-    shared.check_outputs([test, terms] if terms else [test], json_file)
+    shared.check_outputs([Path(path) for path in (test, terms, train) if path], json_file, report)
     use_gpu(gpu_id)
     nlp = load_pipeline(model)
-    matcher = TermMatcher.from_path(terms, nlp) if terms else None
+    other = load_pipeline(baseline) if baseline else None
+    run = RunRecord.beside(nlp.path) if report else None
+    seen = names_in(read_docs(train, nlp, options)) if train else None
+    matcher = TermMatcher.from_path(Path(terms), nlp) if terms else None
     account = Account()
     gold = list(read_docs(test, nlp, options, account))
     if not any(doc.has_annotation("ENT_IOB") for doc in gold if len(doc)):
         raise NoisyNerError(f"{test} has no labels to score against. Give a labelled file.")
     typer.echo(account.summary())
-    results = evaluate_pipeline(nlp, gold, raw_text=raw_text, terms=matcher)
-    _print_scores(results)
+    evaluation = Evaluation(nlp, gold, raw_text=raw_text, terms=matcher, baseline=other)
+    _print_scores(results := evaluation.scores())
+    typer.echo("\n".join(evaluation.verdict()))
+    if report:
+        with atomic_file(report) as stream:
+            stream.write(evaluation.report(f"{model} on {test.name}", run, seen))
     if json_file:
         scores = results.pop("model") | results
         with atomic_file(json_file) as stream:

@@ -65,6 +65,10 @@ class Account:
             f"Read {plural(self.records, 'record')} and {plural(self.spans, 'span')} ({files}).",
             f"Result: {plural(self.texts, 'text')}. Entities: {printable(labels) or 'none'}.",
         ]
+        return "\n".join([*lines, *self.changes()])
+
+    def changes(self) -> list[str]:
+        lines = []
         for cause, entry in self._in_order():
             lines.append(
                 f"{cause.outcome.capitalize()}, {plural(entry.count, cause.unit)}: "
@@ -73,7 +77,7 @@ class Account:
             lines += [
                 f"    {place}{_in_brackets(value)}" for place, value in entry.places[:PLACES_SHOWN]
             ]
-        return "\n".join(lines)
+        return lines
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -50,7 +50,7 @@ class Passage:
 
 def to_passages(example: Example, tag_set: TagSet, max_length: int) -> Iterator[Passage]:
     whole = Passage(visible_words(example.predicted), tag_set.allowed(example))
-    for start, end in _cut(whole.words, whole.continues, max_length):
+    for start, end in cut_words(whole.words, whole.continues, max_length):
         yield whole.part(start, end)
 
 
@@ -65,7 +65,7 @@ def split_doc(doc: Doc, max_length: int) -> Iterator[Doc]:
         continues[start + 1 : end] = [True] * (end - start - 1)
     columns: list[int | str] = ["ENT_IOB", "ENT_TYPE"]
     labels: Any = doc.to_array(columns)
-    for start, end in _cut([token.text for token in doc], continues, max_length):
+    for start, end in cut_words([token.text for token in doc], continues, max_length):
         piece = unlabelled_copy(doc, start, end).from_array(columns, labels[start:end])
         piece.spans[CANDIDATES_KEY] = [
             Span(piece, first - start, last - start, label)
@@ -83,7 +83,7 @@ def unlabelled_copy(
     return Doc(vocab, [t.text for t in tokens], [bool(t.whitespace_) for t in tokens])
 
 
-def _cut(
+def cut_words(
     words: Sequence[str], continues: Sequence[bool], max_length: int
 ) -> Iterator[tuple[int, int]]:
     start = 0

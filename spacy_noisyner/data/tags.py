@@ -1,6 +1,7 @@
 """BIO tags as numbers, and the set of tags that each label allows."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +35,7 @@ def is_inside(tags: Tags) -> NDArray[np.bool_]:
     return (tags != OUTSIDE) & (tags % 2 == 0)
 
 
+@cache
 def valid_transitions(n_tags: int) -> NDArray[np.bool_]:
     """True where the column's tag may follow the row's. A text starts as if after O."""
     before, after = np.indices((n_tags, n_tags))
@@ -77,14 +79,14 @@ class TagSet:
         allowed = np.zeros((len(doc), len(self)), dtype=bool)
         allowed[:, OUTSIDE] = [tag == "O" for tag in biluo]
         for span in (*entities, *candidates):
-            begin = self._begin_tag(span.label_)
+            begin = self.begin_tag(span.label_)
             rows = span.start + np.flatnonzero(visible[span.start : span.end])
             allowed[rows[:1], begin] = True
             allowed[rows[1:], begin + 1] = True
         allowed[~allowed.any(axis=1)] = True
         return allowed[visible]
 
-    def _begin_tag(self, label: str) -> int:
+    def begin_tag(self, label: str) -> int:
         if label not in self._begin:
             raise NoisyNerError(
                 f"The label {label!r} is not one of the model's ({', '.join(self.labels)}). "

@@ -15,12 +15,19 @@ from .records import Place
 
 
 def write_docs(
-    docs: Iterable[Doc], path: Path, format: str | None = None, account: Account | None = None
+    docs: Iterable[Doc],
+    path: Path,
+    format: str | None = None,
+    account: Account | None = None,
+    name: str = "",
 ) -> None:
-    """Write in `format`, or in the one that the suffix names. `account` is told of any loss."""
+    """Write in `format`, or in the one that the suffix names.
+
+    `account` is told of any loss, under `name` if the file is to be moved there.
+    """
     path = Path(path)
     write = choose_writer(path, format)
-    placed = ((Place(str(path), record=number), doc) for number, doc in enumerate(docs, 1))
+    placed = ((Place(name or str(path), record=number), doc) for number, doc in enumerate(docs, 1))
     with atomic_file(path) as stream:
         write(placed, stream, account or Account())
 

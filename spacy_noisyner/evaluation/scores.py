@@ -27,7 +27,7 @@ def score_entities(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]
     spaCy's own scorer widens a prediction to the gold tokens that it touches, so a part of a
     token can count as right. A prediction on unknown tokens is neither right nor wrong.
     """
-    texts = [(example.reference.ents, _judged_predictions(example)) for example in examples]
+    texts = [(example.reference.ents, judged_predictions(example)) for example in examples]
     return _strict_scores(texts) | _relaxed_scores(texts)
 
 
@@ -68,10 +68,10 @@ def _relaxed_scores(texts: Sequence[Sides]) -> dict[str, Any]:
     gold = Counter(span.label_ for spans, _ in texts for span in spans)
     predicted = Counter(span.label_ for _, spans in texts for span in spans)
     matched = Counter(label for sides in texts for label in _relaxed_matches(*sides))
-    overall = _prf(matched.total(), predicted.total(), gold.total())
+    overall = prf(matched.total(), predicted.total(), gold.total())
     scores: dict[str, Any] = {f"ents_relaxed_{key}": value for key, value in overall.items()}
     scores["ents_relaxed_per_type"] = {
-        label: _prf(matched[label], predicted[label], gold[label]) for label in gold + predicted
+        label: prf(matched[label], predicted[label], gold[label]) for label in gold + predicted
     }
     return scores
 
@@ -94,13 +94,13 @@ def _relaxed_matches(gold: Sequence[Span], predicted: Sequence[Span]) -> Iterato
             j += 1
 
 
-def _prf(matched: int, predicted: int, gold: int) -> dict[str, float]:
+def prf(matched: int, predicted: int, gold: int) -> dict[str, float]:
     if not matched:
         return dict.fromkeys("prf", 0.0)
     return {"p": matched / predicted, "r": matched / gold, "f": 2 * matched / (predicted + gold)}
 
 
-def _judged_predictions(example: Example) -> list[Span]:
+def judged_predictions(example: Example) -> list[Span]:
     unknown = {
         offset
         for token in example.reference

@@ -11,7 +11,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..data.tags import OUTSIDE, Allowed, Tags, valid_transitions
+from ..data.decoding import best_valid_tags
+from ..data.tags import Allowed, Tags
 
 
 class TagDistribution(Protocol):
@@ -51,15 +52,8 @@ class IndependentTags:
         log_probs = self._log_probs.numpy(force=True)
         if allowed is not None:
             log_probs = np.where(allowed, log_probs, -np.inf)
-        may_follow = valid_transitions(log_probs.shape[1])
-        tags = log_probs.argmax(axis=1)
-        for text, its_tags in zip(
-            split_texts(log_probs, self.lengths), split_texts(tags, self.lengths), strict=True
-        ):
-            # Each word's best tag is nearly always valid, and much quicker to find.
-            if not may_follow[np.append(OUTSIDE, its_tags)[:-1], its_tags].all():
-                its_tags[:] = _viterbi(text, np.where(may_follow, 0.0, -np.inf))
-        return tags
+        texts = split_texts(log_probs, self.lengths)
+        return np.concatenate([np.empty(0, dtype=np.int64), *map(best_valid_tags, texts)])
 
     def span_confidence(self, begin_tag: int, start: int, end: int, *, ends_text: bool) -> float:
         inside = self._log_probs[start + 1 : end + (not ends_text), begin_tag + 1]
@@ -74,16 +68,3 @@ def chain_confidence(begins: Tensor, continues: Tensor, *, ends_text: bool) -> f
     if ends_text:
         return float((begins + continues.sum()).exp())
     return float((begins + continues[:-1].sum()).exp() * (1 - continues[-1].exp()))
-
-
-def _viterbi(log_probs: NDArray, transitions: NDArray) -> Tags:
-    came_from = np.zeros(log_probs.shape, dtype=np.int64)
-    scores = transitions[OUTSIDE] + log_probs[0]
-    for i in range(1, len(log_probs)):
-        paths = scores[:, None] + transitions
-        came_from[i] = paths.argmax(axis=0)
-        scores = paths.max(axis=0) + log_probs[i]
-    tags = np.full(len(log_probs), scores.argmax())
-    for i in range(len(tags) - 1, 0, -1):
-        tags[i - 1] = came_from[i, tags[i]]
-    return tags

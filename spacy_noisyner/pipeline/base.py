@@ -7,14 +7,22 @@ from typing import Any, Self
 import numpy as np
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc, Span
+from spacy.training import Example
+from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..data.ballots import Entity
+from ..data.corrections.finding import entities_of, stretch_of
+from ..data.passages import unlabelled_copy
 from ..data.tags import OUTSIDE, Allowed, TagSet, tag_runs, visible_tokens
+from ..errors import require_share
+from ..evaluation.calibration import Calibration, fit_calibration
+from ..evaluation.scores import judged_predictions
 from ..models.distributions import TagDistribution, split_texts
 from . import storage
 
+CALIBRATION_BATCH = 128
 ASSIGNS = ["doc.ents", "token.ent_iob", "token.ent_type"]
 SCORER = {"@scorers": "spacy-noisyner.EntityScorer.v1"}
 SCORE_WEIGHTS = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
@@ -26,14 +34,39 @@ if not Span.has_extension("confidence"):
 class EntityPipe(TrainablePipe):
     """A subclass gives `predict`, `to_disk` and `from_disk`."""
 
-    def __init__(self, vocab: Vocab, model: Any, name: str, *, scorer: Callable | None) -> None:
+    def __init__(
+        self, vocab: Vocab, model: Any, name: str, *, scorer: Callable | None, threshold: float
+    ) -> None:
         self.vocab = vocab
         self.model = model
         self.name = name
         self.scorer = scorer
+        self.threshold = require_share("threshold", threshold)
+        self.calibration: Calibration | None = None
         self.cfg: dict[str, Any] = {}
 
+    def calibrate(self, examples: Iterable[Example]) -> bool:
+        """Fit `span._.confidence` to clean labels. Returns whether there were enough of them."""
+        entities, right = [], []
+        for batch in minibatch(examples, CALIBRATION_BATCH):
+            docs = [unlabelled_copy(example.predicted, vocab=self.vocab) for example in batch]
+            self._set_entities(docs, self.predict(docs))
+            for doc, example in zip(docs, batch, strict=True):
+                gold = set(entities_of(example.reference))
+                for span in judged_predictions(Example(doc, example.reference)):
+                    entities.append(Entity(span.start, span.end, span.label_, span._.confidence))
+                    right.append(stretch_of(span) in gold)
+        self.calibration = fit_calibration(entities, right)
+        return self.calibration is not None
+
     def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Entity]]) -> None:
+        if calibrated := self.calibration:
+            found = [[e._replace(confidence=calibrated(e)) for e in own] for own in found]
+        self._set_entities(
+            docs, [[e for e in own if e.confidence >= self.threshold] for own in found]
+        )
+
+    def _set_entities(self, docs: Iterable[Doc], found: Sequence[Sequence[Entity]]) -> None:
         for doc, entities in zip(docs, found, strict=True):
             spans = [Span(doc, entity.start, entity.end, entity.label) for entity in entities]
             unset = [doc[token.i : token.i + 1] for token in doc if not token.ent_iob]

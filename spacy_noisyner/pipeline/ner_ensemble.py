@@ -24,13 +24,13 @@ Order = Literal["folds", "recipes"]
 @Language.factory(
     "ner_ensemble",
     assigns=base.ASSIGNS,
-    default_config={"order": "folds", "scorer": base.SCORER},
+    default_config={"order": "folds", "threshold": 0.0, "scorer": base.SCORER},
     default_score_weights=base.SCORE_WEIGHTS,
 )
 def make_ner_ensemble(
-    nlp: Language, name: str, order: Order, scorer: Callable | None
+    nlp: Language, name: str, order: Order, scorer: Callable | None, threshold: float = 0.0
 ) -> "NerEnsemble":
-    return NerEnsemble(nlp.vocab, name, order=order, scorer=scorer)
+    return NerEnsemble(nlp.vocab, name, order=order, scorer=scorer, threshold=threshold)
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,9 @@ class NerEnsemble(base.EntityPipe):
         *,
         order: Order = "folds",
         scorer: Callable | None = None,
+        threshold: float = 0.0,
     ) -> None:
-        super().__init__(vocab, None, name, scorer=scorer)
+        super().__init__(vocab, None, name, scorer=scorer, threshold=threshold)
         self.order = order
         self.members: list[Member] = []
 
@@ -79,6 +80,7 @@ class NerEnsemble(base.EntityPipe):
             )
         config = nlp.config.interpolate()["components"][names[0]]["model"]
         self.members.append(Member(recipe, fold, config, models[0]))
+        self.calibration = None
 
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
@@ -109,6 +111,7 @@ class NerEnsemble(base.EntityPipe):
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         members = [{"recipe": m.recipe, "fold": m.fold, "model": m.config} for m in self.members]
         storage.write_cfg(Path(path), members=members)
+        storage.save_calibration(self.calibration, Path(path))
         for number, member in enumerate(self.members, 1):
             storage.save_tagger(member.tagger, Path(path, f"member-{number}"))
 
@@ -119,4 +122,5 @@ class NerEnsemble(base.EntityPipe):
             storage.load_tagger(tagger, Path(path, f"member-{number}"))
             members.append(Member(saved["recipe"], saved["fold"], saved["model"], tagger))
         self.members = members
+        self.calibration = storage.load_calibration(Path(path))
         return self

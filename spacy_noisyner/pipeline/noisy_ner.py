@@ -29,13 +29,17 @@ DEFAULT_MODEL = {
 @Language.factory(
     "noisy_ner",
     assigns=base.ASSIGNS,
-    default_config={"model": DEFAULT_MODEL, "scorer": base.SCORER},
+    default_config={"model": DEFAULT_MODEL, "threshold": 0.0, "scorer": base.SCORER},
     default_score_weights=base.SCORE_WEIGHTS,
 )
 def make_noisy_ner(
-    nlp: Language, name: str, model: Tagger | Tok2VecTagger, scorer: Callable | None
+    nlp: Language,
+    name: str,
+    model: Tagger | Tok2VecTagger,
+    scorer: Callable | None,
+    threshold: float = 0.0,
 ) -> "NoisyNer":
-    return NoisyNer(nlp.vocab, model, name, scorer=scorer)
+    return NoisyNer(nlp.vocab, model, name, scorer=scorer, threshold=threshold)
 
 
 class NoisyNer(base.EntityPipe):
@@ -50,8 +54,9 @@ class NoisyNer(base.EntityPipe):
         name: str = "noisy_ner",
         *,
         scorer: Callable | None = None,
+        threshold: float = 0.0,
     ) -> None:
-        super().__init__(vocab, model, name, scorer=scorer)
+        super().__init__(vocab, model, name, scorer=scorer, threshold=threshold)
         self.trainer: Trainer | None = None
 
     @property
@@ -81,7 +86,7 @@ class NoisyNer(base.EntityPipe):
         else:
             docs = (example.predicted for example in get_examples())
             self.model.initialize_for(labels, list(islice(filter(len, docs), 10)))
-        self.trainer = None
+        self.trainer = self.calibration = None
 
     def predict(self, docs: Iterable[Doc]) -> Sequence[Sequence[Entity]]:
         self._require_weights()
@@ -99,6 +104,8 @@ class NoisyNer(base.EntityPipe):
         self._require_weights()
         examples = list(examples)
         validate_examples(examples, "NoisyNer.update")
+        # It was fitted to weights that are about to change.
+        self.calibration = None
         self.trainer = self.trainer or plain_trainer(self.model)
         losses = {} if losses is None else losses
         losses[self.name] = losses.get(self.name, 0.0) + self.trainer.update(examples, drop)
@@ -112,9 +119,11 @@ class NoisyNer(base.EntityPipe):
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         storage.save_tagger(self.model, Path(path))
+        storage.save_calibration(self.calibration, Path(path))
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         storage.load_tagger(self.model, Path(path))
+        self.calibration = storage.load_calibration(Path(path))
         self.trainer = None
         return self
 

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -10,10 +11,12 @@ import srsly
 from safetensors import SafetensorError
 
 from ..errors import NoisyNerError
+from ..evaluation.calibration import Calibration
 from ..models.tagger import Tagger
 from ..models.tok2vec import Tok2VecTagger
 
 FORMAT_VERSION = 1
+CALIBRATION = "calibration.json"
 
 
 def write_cfg(path: Path, **values: Any) -> None:
@@ -47,6 +50,18 @@ def load_tagger(tagger: Tagger | Tok2VecTagger, path: Path) -> None:
             tagger.load(path, labels)
         except SafetensorError as error:
             raise NoisyNerError(f"{path} is damaged ({error}). Copy the pipeline again.") from error
+
+
+def save_calibration(calibration: Calibration | None, path: Path) -> None:
+    if calibration:
+        srsly.write_json(path / CALIBRATION, asdict(calibration))
+    else:
+        (path / CALIBRATION).unlink(missing_ok=True)
+
+
+def load_calibration(path: Path) -> Calibration | None:
+    file = path / CALIBRATION
+    return Calibration(**srsly.read_json(file)) if file.exists() else None
 
 
 def folder_to_bytes(save: Callable[[Path], object]) -> bytes:

@@ -53,9 +53,7 @@ class RunCallback:
     def _build_run(self, nlp: Language) -> Run:
         component = find_component(nlp)
         tag_set = component.model.tag_set
-        inputs, evaluate = read_inputs(
-            nlp, tag_set, self._clean, stop_word_rule=self._stop_word_rule
-        )
+        inputs, dev = read_inputs(nlp, tag_set, self._clean, stop_word_rule=self._stop_word_rule)
         config = nlp.config.interpolate()
         students = [Student(component.model)]
         model_configs = [config["components"][component.name]["model"]]
@@ -66,7 +64,7 @@ class RunCallback:
             model_configs.append(config["training"]["before_update"]["peer"])
         for doubt in filter(None, self._doubts):
             doubt.fit(inputs.corpus, nlp.vocab)
-        selection = Selection(nlp, component, model_configs, evaluate)
+        selection = Selection(nlp, component, model_configs, dev)
         phases = self._plan_phases(students, inputs)
         if inputs.clean_batches:
             phases.append(CleanPhase(phases[-1], inputs.clean_batches, self._clean.rate))

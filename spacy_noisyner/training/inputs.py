@@ -5,7 +5,6 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.training import Example
-from spacy.training.loop import create_evaluation_callback
 from spacy.util import registry, resolve_dot_names
 from thinc.api import Config
 
@@ -18,7 +17,6 @@ from .clean import Batcher, CleanSettings, draw_batches
 from .corpus import create_corpus
 from .log import logger
 from .run import RunInputs
-from .selection import Evaluate
 from .stop_words import count_stop_word_entities, drop_stop_word_entities
 from .trainer import Trainable, passages_of
 
@@ -58,7 +56,8 @@ def count_steps_in_epoch(config: Config, examples: Sequence[Example]) -> int:
 
 def read_inputs(
     nlp: Language, tag_set: TagSet, clean_settings: CleanSettings, *, stop_word_rule: bool
-) -> tuple[RunInputs, Evaluate | None]:
+) -> tuple[RunInputs, list[Example]]:
+    """With the dev set."""
     config = nlp.config.interpolate()
     training = config["training"]
     seed = training["seed"] or 0
@@ -91,8 +90,7 @@ def read_inputs(
         patience=training["patience"],
         seed=seed,
     )
-    evaluate = create_evaluation_callback(nlp, lambda _: dev, training["score_weights"])
-    return inputs, evaluate if dev else None
+    return inputs, dev
 
 
 def count_steps(training: dict[str, Any], steps_in_epoch: int) -> int:

@@ -42,6 +42,8 @@ class Run:
     def __init__(self, phases: Sequence[Phase], selection: Selection, inputs: RunInputs) -> None:
         self.phases = phases
         self.students = phases[0].students
+        for student in self.students:
+            student.encoder.is_in_run = True
         self.selection = selection
         self.inputs = inputs
         self.step = 0
@@ -152,6 +154,7 @@ class Run:
             self._log_progress()
         self.is_finished = self.step == self.phases[-1].steps.stop
         if self.is_finished:
+            self.selection.calibrate()
             self._log_choice()
         else:
             self._enter_phase()

@@ -1,17 +1,20 @@
 """Lines 14 and 15 of Algorithm 1: the network with the best dev score is the one that ships."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from spacy.language import Language
+from spacy.training import Example
+from spacy.training.loop import create_evaluation_callback
 
+from ..models.tagger import Tagger
+from .log import logger
 from .phase import Network
 from .trainer import Trainable
 
 META_KEY = "noisyner"
 
 Scores = dict[str, Any]
-Evaluate = Callable[[], tuple[float, Scores]]
 
 
 class Selection:
@@ -22,30 +25,39 @@ class Selection:
         nlp: Language,
         component: Trainable,
         model_configs: Sequence[dict[str, Any]],
-        evaluate: Evaluate | None,
+        dev: Sequence[Example],
     ) -> None:
         self.component = component
         self.best: dict[str, Any] | None = None
         self._nlp = nlp
         self._model_configs = model_configs
-        self._evaluate = evaluate
+        self._dev = dev
+        weights = nlp.config.interpolate()["training"]["score_weights"]
+        self._evaluate = create_evaluation_callback(nlp, lambda _: dev, weights)
 
     def consider(self, networks: Sequence[Network], phase: str, step: int) -> dict[str, Scores]:
         """Score the networks, and ship one that beats the best. With no dev set, ship the first."""
-        if self._evaluate is None:
+        if not self._dev:
             self._promote(networks[0], phase, step, None, {})
             return {}
         results = {}
         for network in networks:
-            shipped, self.component.model = self.component.model, network.tagger
-            try:
-                score, scores = self._evaluate()
-            finally:
-                self.component.model = shipped
-            results[network.name] = {k: v for k, v in scores.items() if k.startswith("ents_")}
+            # The threshold is for calibrated confidences, which only the last choice will have.
+            score, results[network.name] = self._score(network.tagger, 0.0)
             if self.best is None or score > self.best["dev_score"]:
                 self._promote(network, phase, step, score, results[network.name])
         return results
+
+    def calibrate(self) -> None:
+        """Once the choice is final."""
+        if not self._dev:
+            return
+        if not self.component.calibrate(self._dev):
+            logger.info(
+                "The dev set shows too few right or wrong entities to calibrate confidence."
+            )
+        if threshold := self.component.threshold:
+            _, self._nlp.meta["performance"] = self._score(self.component.model, threshold)
 
     def ship(self, network: Network, record: dict[str, Any]) -> None:
         self.best = self._nlp.meta[META_KEY] = record
@@ -55,6 +67,16 @@ class Selection:
         # The saved config must describe the saved weights, which may be the peer's.
         config = self._nlp.get_pipe_config(self.component.name)
         config["model"] = self._model_configs[network.pair - 1]
+
+    def _score(self, tagger: Tagger, threshold: float) -> tuple[float, Scores]:
+        component = self.component
+        shipped = component.model, component.threshold
+        component.model, component.threshold = tagger, threshold
+        try:
+            score, scores = self._evaluate()
+        finally:
+            component.model, component.threshold = shipped
+        return score, {key: value for key, value in scores.items() if key.startswith("ents_")}
 
     def _promote(
         self, network: Network, phase: str, step: int, score: float | None, scores: Scores

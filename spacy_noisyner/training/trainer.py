@@ -36,6 +36,9 @@ class Trainable(Protocol):
     name: str
     model: Tagger
     trainer: Trainer | None
+    threshold: float
+
+    def calibrate(self, examples: Iterable[Example]) -> bool: ...
 
 
 def passages_of(examples: Iterable[Example], tag_set: TagSet) -> list[Passage]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import spacy
 from spacy.language import Language
@@ -20,7 +20,7 @@ from ..data.writing import write_docs
 from ..errors import NoisyNerError
 from ..evaluation.scores import score_entities
 from ..models.pretrained import load_pretrained
-from ..pipeline.ner_ensemble import Order
+from ..pipeline.ner_ensemble import NerEnsemble, Order
 from . import output
 from .cluster import Cluster
 from .device import use_gpu
@@ -92,6 +92,8 @@ def cross_validate(
         report(f"\nOut of fold, F1 against the training labels is {agreement * 100:.2f}.")
         nlp = build_ensemble(members, order)
         if data.dev:
+            ensemble = cast(NerEnsemble, nlp.get_pipe("ner_ensemble"))
+            ensemble.calibrate(Example(doc, doc) for doc in data.dev)
             nlp.meta["performance"] = _scores(predictions(nlp, data.dev), data.dev)
             report(f"The ensemble's dev F1 is {nlp.meta['performance']['ents_f'] * 100:.2f}.")
         with folder.publish() as staged:

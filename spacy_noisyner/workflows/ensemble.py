@@ -10,7 +10,8 @@ from spacy.language import Language
 from ..errors import NoisyNerError
 from ..pipeline.ner_ensemble import NerEnsemble, Order
 from ..training.selection import META_KEY
-from .copying import PipelineOutput, load_saved
+from .copying import load_saved
+from .stamp import StampedFolder
 
 # A recipe's name and a fold's number, from 1.
 MemberKey = tuple[str, int]
@@ -35,7 +36,7 @@ def write_ensemble(models: Sequence[str], output: Path) -> None:
     if len(models) < 2:
         raise NoisyNerError("An ensemble needs two pipelines or more. Give others to vote with.")
     pipelines, sources = zip(*map(load_saved, models), strict=True)
-    folder = PipelineOutput("ensemble", output, sources)
+    folder = StampedFolder("ensemble", output, sources)
     for model, nlp in zip(models, pipelines, strict=True):
         if [nlp.get_pipe_meta(name).factory for name in nlp.component_names] != ["noisy_ner"]:
             raise NoisyNerError(

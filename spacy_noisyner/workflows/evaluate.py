@@ -1,32 +1,66 @@
-"""Scoring a pipeline, and a term list beside it, on labelled text."""
+"""Scoring a pipeline on labelled text, with a baseline and a term list beside it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.training import Example
-from tqdm import tqdm
 
 from ..data.passages import unlabelled_copy
 from ..data.terms import TermMatcher
+from ..evaluation.comparison import System, compare
+from ..evaluation.report import render_report
+from ..evaluation.report.verdict import verdict_of
 from ..evaluation.scores import recall_among, score_entities
+from .run_record import RunRecord
+from .systems import examples_of, kind_of
 
 
-def evaluate_pipeline(
-    nlp: Language, gold: Sequence[Doc], *, raw_text: bool, terms: TermMatcher | None
-) -> dict[str, dict[str, Any]]:
-    """Scores under "model", and under "term_list" if there is one."""
-    systems: dict[str, Callable[[Iterable[Doc]], Iterable[Doc]]] = {"model": nlp.pipe}
-    if terms:
-        systems["term_list"] = lambda docs: map(terms, docs)
-    results = {}
-    for name, annotate in systems.items():
-        inputs = (nlp.make_doc(doc.text) if raw_text else unlabelled_copy(doc) for doc in gold)
-        found = tqdm(annotate(inputs), name, len(gold), leave=False, delay=2, disable=None)
-        examples = [Example(*pair) for pair in zip(found, gold, strict=True)]
-        results[name] = score_entities(examples)
+class Evaluation:
+    def __init__(
+        self,
+        nlp: Language,
+        gold: Sequence[Doc],
+        *,
+        raw_text: bool,
+        terms: TermMatcher | None,
+        baseline: Language | None,
+    ) -> None:
+        def run(annotate: Any, owner: Language, name: str) -> System:
+            def make_input(doc: Doc) -> Doc:
+                return (
+                    owner.make_doc(doc.text)
+                    if raw_text
+                    else unlabelled_copy(doc, vocab=owner.vocab)
+                )
+
+            return System(name, examples_of(annotate, gold, name.capitalize(), make_input))
+
+        self._nlp, self._terms = nlp, terms
+        self._systems = {"model": run(nlp.pipe, nlp, kind_of(nlp))}
+        if baseline:
+            is_told_apart = kind_of(baseline) not in ("model", kind_of(nlp))
+            name = kind_of(baseline) if is_told_apart else "baseline"
+            self._systems["baseline"] = run(baseline.pipe, baseline, name)
         if terms:
-            unlisted = recall_among(examples, lambda span: not terms.knows(span.text))
-            results[name]["ents_r_unlisted"] = unlisted
-    return results
+            self._systems["term_list"] = run(terms.pipe, nlp, "term list")
+
+    def scores(self) -> dict[str, dict[str, Any]]:
+        """Under "model", and under "baseline" and "term_list" if there are such."""
+        results = {}
+        for key, (_, examples) in self._systems.items():
+            results[key] = score_entities(examples)
+            if terms := self._terms:
+                unlisted = recall_among(examples, lambda span: not terms.knows(span.text))
+                results[key]["ents_r_unlisted"] = unlisted
+        return results
+
+    def verdict(self) -> list[str]:
+        return verdict_of(compare(list(self._systems.values()), None))
+
+    def report(self, title: str, run: RunRecord | None, seen: Collection[str] | None) -> bytes:
+        comparison = compare(
+            list(self._systems.values()), run.names if run and seen is None else seen
+        )
+        metrics = run.metrics if run else ()
+        return render_report(title, self._nlp.vocab.lang, comparison=comparison, metrics=metrics)

@@ -23,8 +23,10 @@ MODEL = "model-best"
 CONFIG = "config.cfg"
 METRICS = "metrics.jsonl"
 PROBABILITIES = "train-probabilities.safetensors"
+SUMMARY = "summary.json"
+REPORT = "report.html"
 # The model goes last: once it is in place, the run is finished.
-RESULTS = (CONFIG, METRICS, PROBABILITIES, MODEL)
+RESULTS = (CONFIG, METRICS, PROBABILITIES, SUMMARY, REPORT, MODEL)
 
 Fingerprint = dict[str, str]
 

@@ -2,7 +2,7 @@
 
 import configparser
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -102,6 +102,24 @@ def native_corpora(config: Config) -> list[str]:
     """The dotted names of those of the run's corpora that this plugin reads."""
     names = _corpora(config)
     return [name for name in names if dot_to_object(config, name).get("@readers") == NATIVE_READER]
+
+
+def fit_batch_size(config: Config, lengths: Sequence[int], overrides: dict[str, Any]) -> None:
+    """The schedule counts steps, so a step on long texts must not cost several on sentences."""
+    values = config.interpolate()
+    words, size = (
+        values.get("schedule", {}).get("batch_words"),
+        values["training"]["batcher"].get("size"),
+    )
+    counts_texts = values["training"]["batcher"]["@batchers"] == "spacy.batch_by_sequence.v1"
+    if (
+        words
+        and counts_texts
+        and isinstance(size, int)
+        and "training.batcher.size" not in overrides
+    ):
+        fitting = round(words * len(lengths) / sum(lengths))
+        config["training"]["batcher"]["size"] = max(1, min(size, fitting))
 
 
 def fit_schedule(

@@ -37,6 +37,8 @@ def check_settings(config: Config, overrides: dict[str, Any]) -> None:
         for key, least in SCHEDULE_MINIMUMS.items():
             if not isinstance(value := schedule.get(key), int) or value < least:
                 raise NoisyNerError(f"schedule.{key} is {value}. Use {least} or more.")
+        if not isinstance(words := schedule.get("batch_words") or 0, int) or words < 0:
+            raise NoisyNerError(f"schedule.batch_words is {words}. Use 1 or more, or null.")
     _require_variables_used(config, overrides)
 
 

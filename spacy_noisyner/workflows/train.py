@@ -1,7 +1,5 @@
 """`noisyner train`: spaCy's loop, with a fitted schedule, checkpoints and a guarded folder."""
 
-import json
-import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import srsly
-from safetensors.numpy import save_file
 from spacy.language import Language
 from spacy.schemas import ConfigSchemaTraining
 from spacy.training import Example, loop
@@ -17,6 +14,7 @@ from spacy.training.initialize import init_nlp
 from spacy.util import load_model_from_config, registry
 from thinc.api import Config
 
+from ..data.language import load_pipeline
 from ..data.reading import ReadOptions
 from ..errors import NoisyNerError
 from ..training import checkpoint
@@ -31,6 +29,7 @@ from . import output, recipe
 from .corpus_checks import read_corpora
 from .device import use_gpu
 from .interruption import Interrupted, deferred_signals
+from .run_record import RunRecord, write_probabilities, write_summary
 from .spacy_loop import spacy_steps
 from .stock import is_stock, train_stock
 
@@ -67,6 +66,7 @@ def train_recipe(job: TrainingJob, *, keep_same: bool = False) -> Path:
     try:
         with recipe.config_errors(job.recipe):
             train, dev, clean = read_corpora(config.interpolate(), blank)
+        recipe.fit_batch_size(config, list(map(len, train)), job.overrides)
         steps_in_epoch = count_steps_in_epoch(config.interpolate(), train)
         n_entities = sum(len(example.reference.ents) for example in train)
         recipe.fit_schedule(config, steps_in_epoch, n_entities, job.overrides)
@@ -84,8 +84,10 @@ def train_recipe(job: TrainingJob, *, keep_same: bool = False) -> Path:
                     config.to_disk(staged / output.CONFIG)
                     nlp = init_nlp(config, use_gpu=job.gpu_id)
                     train_stock(nlp, staged, fingerprint, log_step)
+                    write_summary(staged, load_pipeline(str(staged / output.MODEL)), train, dev)
             else:
-                _train(job, config, train, folder, fingerprint, log_step)
+                _train(job, config, (train, dev), folder, fingerprint, log_step)
+            _write_report(job.output, train, blank.vocab.lang)
     finally:
         close_log()
     return job.output / output.MODEL
@@ -113,11 +115,12 @@ def _resolve_settings(nlp: Language) -> dict[str, Any]:
 def _train(
     job: TrainingJob,
     config: Config,
-    examples: Sequence[Example],
+    corpora: tuple[Sequence[Example], Sequence[Example]],
     folder: output.OutputFolder,
     fingerprint: output.Fingerprint,
     log_step: LogStep,
 ) -> None:
+    examples, dev = corpora
     _guard(job, folder, fingerprint)
     logger.info("Loading the encoders")
     nlp = init_nlp(config, use_gpu=job.gpu_id)
@@ -151,6 +154,7 @@ def _train(
         with folder.publish() as staged:
             config.to_disk(staged / output.CONFIG)
             _write_results(staged, nlp, settings, run, examples)
+            write_summary(staged, nlp, examples, dev)
 
 
 def _guard(job: TrainingJob, folder: output.OutputFolder, run: output.Fingerprint) -> None:
@@ -181,10 +185,14 @@ def _write_results(
     # The run's own corpus lacks what a clean set has replaced.
     corpus = passages_of(examples, networks[0].tagger.tag_set)
     arrays = {network.name: tag_probabilities(network.tagger, corpus) for network in networks}
-    header = {"format_version": 1, "tags": networks[0].tagger.tag_set.names}
-    save_file(arrays, folder / output.PROBABILITIES, metadata={"header": json.dumps(header)})
-    # safetensors makes its files private.
-    shutil.copymode(folder / output.METRICS, folder / output.PROBABILITIES)
+    write_probabilities(folder, arrays, networks[0].tagger.tag_set)
     del nlp.meta[META_KEY]["dev_scores"]
     before_to_disk = loop.create_before_to_disk_callback(settings["before_to_disk"])
     before_to_disk(nlp).to_disk(folder / output.MODEL)
+
+
+def _write_report(folder: Path, train: Sequence[Example], lang: str) -> None:
+    """This follows the model, so that nothing here can cost a finished run."""
+    if not (folder / output.REPORT).exists() and (run := RunRecord.beside(folder / output.MODEL)):
+        logger.info(f"Writing {folder / output.REPORT}")
+        run.write_report([example.reference for example in train], lang)

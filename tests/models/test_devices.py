@@ -2,13 +2,15 @@
 
 import numpy as np
 import pytest
+import spacy
 import torch
 
 from spacy_noisyner.data.passages import Passage
-from spacy_noisyner.models import devices
+from spacy_noisyner.models import transformer
 from spacy_noisyner.training.phase import LabelPhase, Ramp
 from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
 from spacy_noisyner.training.student import Student
+from spacy_noisyner.workflows.train import train_recipe
 from tests import toy
 
 CORPUS = [
@@ -37,16 +39,38 @@ def test_learning_stays_on_the_device_and_reads_nothing_back(bert, head):
     assert all(weight.grad.is_meta for weight in tagger.trainable_weights().values())
 
 
-def test_only_the_encoder_runs_in_bf16(bert, monkeypatch):
+def test_only_the_encoder_runs_in_bf16_and_on_a_cpu_only_in_a_run(bert, monkeypatch):
     tagger = tagger_of(bert, head="BiLSTMCRF")
     texts = [passage.words for passage in CORPUS]
     exact = tagger.predict(texts).log_marginals()
     seen = []
     for module in (tagger.encoder.layers[-1].output.dense, tagger.head.linear):
         module.register_forward_hook(lambda _module, _inputs, output: seen.append(output.dtype))
-    monkeypatch.setattr(devices, "has_bf16", lambda device: True)
+    monkeypatch.setattr(transformer, "has_bf16", lambda device: True)
+    monkeypatch.setattr(transformer, "NARROWEST_FOR_BF16", 1)
+    assert torch.equal(tagger.predict(texts).log_marginals(), exact)
+    seen.clear()
+    tagger.encoder.is_in_run = True
 
     mixed = tagger.predict(texts).log_marginals()
 
     assert seen == [torch.bfloat16, torch.float32]
     torch.testing.assert_close(mixed, exact, atol=0.01, rtol=0)
+
+
+@pytest.mark.parametrize("bf16", [True, False])
+def test_a_run_learns_in_bf16_unless_told_not_to(make_job, tmp_path, monkeypatch, bf16):
+    monkeypatch.setattr(transformer, "has_bf16", lambda device: True)
+    monkeypatch.setattr(transformer, "NARROWEST_FOR_BF16", 1)
+    run_layers, seen = transformer.pretrained.run_layers, set()
+
+    def watched(*arguments, **settings):
+        seen.add(torch.is_autocast_enabled("cpu"))
+        return run_layers(*arguments, **settings)
+
+    monkeypatch.setattr(transformer.pretrained, "run_layers", watched)
+    overrides = {"components.noisy_ner.model.encoder.bf16": bf16, "training.max_epochs": 10}
+    nlp = spacy.load(train_recipe(make_job(tmp_path, overrides, recipe="plain")))
+    assert seen == {bf16}
+    assert nlp.meta["performance"]["ents_f"] > 0.8
+    assert not nlp.get_pipe("noisy_ner").model.encoder.uses_bf16

@@ -4,7 +4,13 @@ import pytest
 from spacy.util import dot_to_object
 
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.workflows.recipe import choose_encoders, fit_schedule, load_recipe, recipe_names
+from spacy_noisyner.workflows.recipe import (
+    choose_encoders,
+    fit_batch_size,
+    fit_schedule,
+    load_recipe,
+    recipe_names,
+)
 from spacy_noisyner.workflows.train import train_recipe
 
 TABLE_6 = {
@@ -79,6 +85,22 @@ def test_the_schedule_follows_the_corpus_unless_the_user_sets_it(
     training = config["training"]
     warmup_epochs = training["before_update"]["warmup_epochs"]
     assert (warmup_epochs, training["max_epochs"], training["eval_frequency"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("recipe", "length", "overrides", "size"),
+    [
+        ("scdl", 23, {}, 16),
+        ("scdl", 96, {}, 5),
+        ("scdl", 5000, {}, 1),
+        ("scdl", 96, {"training.batcher.size": 12}, 12),
+        ("paper-wikigold", 96, {}, 16),
+    ],
+)
+def test_a_batch_of_long_texts_shrinks(recipe, length, overrides, size):
+    config = load_recipe(recipe, overrides)
+    fit_batch_size(config, [length - 1, length + 1], overrides)
+    assert config["training"]["batcher"]["size"] == size
 
 
 @pytest.mark.parametrize(("n_entities", "epochs"), [(1000, 2), (700, 3), (500, 4), (10, 4)])

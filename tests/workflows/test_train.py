@@ -153,6 +153,8 @@ def test_a_finished_run_leaves_its_results_and_no_checkpoint(finished):
         "config.cfg",
         "metrics.jsonl",
         "model-best",
+        "report.html",
+        "summary.json",
         "train-probabilities.safetensors",
     ]
     probabilities = load_file(finished.output / "train-probabilities.safetensors")

@@ -40,9 +40,9 @@ class Sample:
         return entity in overlapping(self.gold, entity)
 
 
-def pair_up(
+def in_order_of(
     train: Sequence[Doc], predictions: Sequence[Doc], train_name: str, predictions_name: str
-) -> list[Sample]:
+) -> list[Doc]:
     """Texts are paired in any order and apart from white space, which some formats lose."""
     waiting: dict[str, deque[int]] = defaultdict(deque)
     for index, doc in enumerate(train):
@@ -61,6 +61,13 @@ def pair_up(
             f"the text {show(train[index].text)} has no prediction in {predictions_name}. Give "
             "out-of-fold predictions for every text, which `noisyner crossval` writes."
         )
+    return [partners[index] for index in range(len(train))]
+
+
+def pair_up(
+    train: Sequence[Doc], predictions: Sequence[Doc], train_name: str, predictions_name: str
+) -> list[Sample]:
+    partners = in_order_of(train, predictions, train_name, predictions_name)
     finder = StringFinder(spelling(s.text) for doc in (*train, *predictions) for s in doc.ents)
     samples = []
     for index, doc in enumerate(tqdm(train, unit=" texts", delay=2, leave=False, disable=None)):

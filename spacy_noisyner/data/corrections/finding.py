@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import ahocorasick
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from ..language import cuts_word
 from ..terms.spelling import fold_tokens, spelling
@@ -65,8 +65,12 @@ class StringFinder:
         return SearchedText(text, dict(places))
 
 
+def stretch_of(span: Span) -> Stretch:
+    return Stretch(span.start_char, span.end_char, span.label_)
+
+
 def entities_of(doc: Doc) -> list[Stretch]:
-    return [Stretch(span.start_char, span.end_char, span.label_) for span in doc.ents]
+    return list(map(stretch_of, doc.ents))
 
 
 def overlapping(ordered: Sequence[Stretch], stretch: Stretch) -> Sequence[Stretch]:

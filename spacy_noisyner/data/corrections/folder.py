@@ -8,12 +8,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from spacy.vocab import Vocab
 
 from ...errors import NoisyNerError
 from ..account import Account
+from ..files.archives import unpack
 from ..files.input_file import InputFile, Row
 from ..files.tables import TABLE_SUFFIXES, check_width, sheets
 from ..files.workbooks import DateCell
@@ -38,22 +40,33 @@ def read_corrections(
     folder: Path, vocab: Vocab, encoding: str | None = None, account: Account | None = None
 ) -> list[Correction]:
     """The entries of all the tables. A folder made by hand needs just one, and no manifest."""
-    check_version(_read_manifest(folder).get("format_version", FORMAT_VERSION), str(folder))
+    options, account = ReadOptions(encoding=encoding), account or Account()
+    if not (folder.is_file() and folder.suffix.lower() == ".zip"):
+        return _read_folder(folder, folder, vocab, options, account)
+    with TemporaryDirectory(prefix="noisyner-") as unpacked:
+        unpack(folder, Path(unpacked))
+        return _read_folder(Path(unpacked), folder, vocab, options, account)
+
+
+def _read_folder(
+    folder: Path, name: Path, vocab: Vocab, options: ReadOptions, account: Account
+) -> list[Correction]:
+    check_version(_read_manifest(folder).get("format_version", FORMAT_VERSION), str(name))
     if not any(_tables(folder, kind) for kind in FIELDS):
         raise NoisyNerError(
-            f"{folder} is not a folder with any of {', '.join(f'{kind}.csv' for kind in FIELDS)}. "
-            "Give the folder that `noisyner corrections` wrote."
+            f"{name} is not a folder with any of {', '.join(f'{kind}.csv' for kind in FIELDS)}. "
+            "Give the folder that `noisyner corrections` wrote, or the zip from a report."
         )
     entries: list[Correction] = []
     for kind in FIELDS:
         paths = _tables(folder, kind)
         if len(paths) > 1:
             raise NoisyNerError(
-                f"Both {paths[0]} and {paths[1]} are the {kind} dictionary. Move one of them away."
+                f"Both {name / paths[0].name} and {name / paths[1].name} are the {kind} "
+                "dictionary. Move one of them away."
             )
         for path in paths:
-            options = ReadOptions(encoding=encoding)
-            file = InputFile(path, str(path), vocab, options, account or Account())
+            file = InputFile(path, str(name / path.name), vocab, options, account)
             for _, rows in sheets(file):
                 entries += _read_rows(kind, rows)
     return entries
@@ -147,15 +160,27 @@ def _read_rows(kind: str, rows: Iterator[Row]) -> Iterator[Correction]:
 def _table(
     kind: str, entries: Sequence[Correction], counts: Mapping[Correction, Counts] | None
 ) -> bytes:
-    table = io.StringIO()
-    writer = csv.writer(table)
-    writer.writerow([*FIELDS[kind], *(() if counts is None else Counts._fields)])
+    lines = [header_line(kind, () if counts is None else Counts._fields)]
     for entry in entries:
         if entry.kind == kind:
-            cells = [_guarded(" ".join(getattr(entry, name).split())) for name in FIELDS[kind]]
-            writer.writerow([*cells, *(() if counts is None else counts[entry])])
+            lines.append(entry_line(entry, () if counts is None else counts[entry]))
+    return "".join(lines).encode()
+
+
+def header_line(kind: str, more_columns: Sequence[str] = ()) -> str:
     # Without the byte-order mark, Excel takes the file for one in the local code page.
-    return table.getvalue().encode("utf-8-sig")
+    return "\ufeff" + _line([*FIELDS[kind], *more_columns])
+
+
+def entry_line(entry: Correction, counts: Sequence[int] = ()) -> str:
+    cells = (_guarded(" ".join(getattr(entry, name).split())) for name in FIELDS[entry.kind])
+    return _line([*cells, *counts])
+
+
+def _line(cells: Sequence[object]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(cells)
+    return line.getvalue()
 
 
 def _guarded(cell: str) -> str:

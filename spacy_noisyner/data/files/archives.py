@@ -44,7 +44,7 @@ def input_files(
     folder = path
     if path.is_file():
         folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="noisyner-")))
-        _unpack(path, folder)
+        unpack(path, folder)
     elif not path.is_dir():
         raise Place(str(path)).error("a pipe or device cannot be read twice. Save it to a file.")
     for member in sorted(folder.rglob("*")):
@@ -65,7 +65,7 @@ def check_zip_size(archive: zipfile.ZipFile, place: Place) -> None:
         )
 
 
-def _unpack(path: Path, folder: Path) -> None:
+def unpack(path: Path, folder: Path) -> None:
     place = Place(str(path))
     try:
         with zipfile.ZipFile(path) as archive:

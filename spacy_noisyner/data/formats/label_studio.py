@@ -115,7 +115,7 @@ def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
         text, marks = doc.text, marks_of(doc)
         task: dict[str, Any] = {"data": {"text": text}, "annotations": []}
         if doc.has_annotation("ENT_IOB") or any(mark.labels for mark in marks):
-            task["annotations"] = [{"result": [_result(x, text) for x in marks if x.labels]}]
+            task["annotations"] = [{"result": [result_of(x, text) for x in marks if x.labels]}]
             for mark in (mark for mark in marks if not mark.labels):
                 account.add(LOST_UNKNOWN, place, text[mark.start : mark.end])
         if META_KEY in doc.user_data:
@@ -128,7 +128,7 @@ def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
     stream.write(b"\n]\n")
 
 
-def _result(mark: Mark, text: str) -> dict[str, Any]:
+def result_of(mark: Mark, text: str) -> dict[str, Any]:
     value = {
         "start": mark.start,
         "end": mark.end,

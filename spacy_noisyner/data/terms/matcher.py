@@ -83,6 +83,9 @@ class TermMatcher:
         set_marks(doc, [match.mark for match in self.find(doc, doc.text)])
         return doc
 
+    def pipe(self, docs: Iterable[Doc]) -> Iterator[Doc]:
+        return map(self, docs)
+
     def knows(self, text: str) -> bool:
         """Whether `text` is a term, by the same rules of case and spacing as a match."""
         written = spelling(text)
