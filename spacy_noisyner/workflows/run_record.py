@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shutil
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,15 +17,13 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..data.records import Place
 from ..data.tags import TagSet, visible_words
-from ..data.terms import TermMatcher
-from ..data.terms.lists import Term
 from ..data.writing import atomic_file
 from ..errors import NoisyNerError
 from ..evaluation.audit.opinions import Opinions
 from ..evaluation.audit.result import Audit
 from ..evaluation.comparison import Comparison, System, compare, names_in
+from ..evaluation.lookup import Lookup
 from ..evaluation.report import render_report
 from ..training.selection import META_KEY
 from . import output
@@ -50,9 +47,7 @@ def write_summary(
     if gold:
         systems = [
             System(kind_of(nlp), examples_of(nlp.pipe, gold, "Scoring")),
-            System(
-                "list of labelled names", examples_of(_lookup(labelled, nlp).pipe, gold, "List")
-            ),
+            System("list of labelled names", examples_of(Lookup(labelled).pipe, gold, "List")),
         ]
         comparison = compare(systems, names)
     summary = {
@@ -118,16 +113,6 @@ class RunRecord:
         )
         with atomic_file(self.folder / output.REPORT) as stream:
             stream.write(page)
-
-
-def _lookup(labelled: Iterable[Doc], nlp: Language) -> TermMatcher:
-    """Each labelled string under its commonest label: near to the term list, if there was one."""
-    labels: dict[str, Counter[str]] = defaultdict(Counter)
-    for span in (span for doc in labelled for span in doc.ents):
-        labels[span.text][span.label_] += 1
-    place = Place("the training set")
-    terms = (Term(text, counts.most_common(1)[0][0], place) for text, counts in labels.items())
-    return TermMatcher(terms, nlp)
 
 
 def _digest_of_words(docs: Iterable[Doc]) -> str:

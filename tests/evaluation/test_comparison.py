@@ -3,8 +3,10 @@ import pytest
 from spacy.training import Example
 
 from spacy_noisyner.evaluation.comparison import System, compare
+from spacy_noisyner.evaluation.lookup import Lookup
 from spacy_noisyner.evaluation.report.verdict import verdict_of
 from spacy_noisyner.evaluation.significance import f1_interval, paired_p_value
+from tests.data.support import shown
 from tests.marked import marked
 
 RIGHT, WRONG = [2, 2], [0, 2]
@@ -64,3 +66,9 @@ def test_the_verdict_follows_the_test(ours, theirs, words):
         for name, right in (("model", ours), ("list", theirs))
     ]
     assert words in verdict_of(compare(systems, None))[1]
+
+
+def test_the_lookup_keeps_to_names_that_are_usually_labelled():
+    train = ["[The|X] [Rome|LOC] [Will|PER]", "[Rome|LOC] Will [Rome|PER] Will"]
+    docs = Lookup(list(map(marked, train))).pipe([marked("The Rome the Will")])
+    assert shown(docs) == ["[The|X] [Rome|LOC] the Will"]

@@ -49,7 +49,7 @@ function chips(entities, className) {
 
 function reach({ count, places, score, examples }) {
   const shown = examples.length < count ? `, ${examples.length} shown` : "";
-  const facts = [`${count.toLocaleString("en")} found${shown}`, `${Math.round(score * 100)}% likely`];
+  const facts = [`${count.toLocaleString("en")} found${shown}`, `score ${score.toFixed(2)}`];
   const others = places - count;
   const warning = `also changes ${others.toLocaleString("en")} that ${others > 1 ? "were" : "was"} not flagged`;
   return element("p", "note", facts.join(" · "), ...(others ? [" · ", element("em", "", warning)] : []));
