@@ -2,8 +2,8 @@
 
     python benchmarks/profiles.py DATA_DIR [--work FOLDER]
 
---work is that of fast_models.py, whose fp32 and int8 pipelines are profiled. The results go to
-benchmarks/results/profiles.json.
+--work is that of fast_models.py or int8.py, whose fp32 and int8 pipelines are profiled. The results
+go to benchmarks/results/profiles.json.
 """
 
 import argparse
@@ -78,6 +78,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_dir", type=Path)
     parser.add_argument("--work", type=Path, default=Path("training/benchmarks/fast-models"))
+    parser.add_argument("--only", nargs="+", help="some of the names in the results")
     args = parser.parse_args()
     name, train, sentences = read_text(args.data_dir)
     results: dict = {"text": name}
@@ -89,8 +90,8 @@ def main() -> None:
             "plain": (profile_plain, corpus),
             "default": (profile_step, "scdl", corpus),
         }
-        for name, job in jobs.items():
-            results[name] = pool.submit(*job).result()
+        for name in args.only or jobs:
+            results[name] = pool.submit(*jobs[name]).result()
             save(results, RESULTS / "profiles.json")
 
 

@@ -29,9 +29,10 @@ def seconds_for(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - started
 
 
-def matrix_rate() -> float:
+def matrix_rate(dtype: torch.dtype) -> float:
     """FLOPs a second in the best of many large products, with no allocation."""
-    left, right, out = torch.randn(2048, 768), torch.randn(768, 3072), torch.empty(2048, 3072)
+    shapes = (2048, 768), (768, 3072), (2048, 3072)
+    left, right, out = (torch.randn(shape, dtype=dtype) for shape in shapes)
     best = min(timeit.repeat(lambda: torch.mm(left, right, out=out), number=1, repeat=30))
     return 2 * left.numel() * right.shape[1] / best
 
@@ -52,6 +53,7 @@ class OurStep:
         config = self.nlp.config.interpolate()
         self._settings = registry.resolve(config["training"])
         self._run = self._settings["before_update"].attach(self.nlp)
+        self.dtype = torch.bfloat16 if self._run.students[0].encoder.uses_bf16 else torch.float32
         self.batches = list(minibatch(resolve_corpora(config)[0](self.nlp), BATCH))
         while self._run.phase.name != "SCDL":
             # What the networks learn makes no difference to a step's time.
@@ -121,14 +123,17 @@ class PlainStep:
 
 
 def against_limit(step: OurStep) -> dict[str, float]:
-    rate = matrix_rate()
+    """The limit is that of the precision in which the step multiplies."""
+    rate = matrix_rate(step.dtype)
     seconds = sum(seconds_for(step, batch) for batch in step.batches) / len(step.batches)
-    rate = max(rate, matrix_rate())
+    rate = max(rate, matrix_rate(step.dtype))
     flops = sum(map(step.flops, step.batches)) / len(step.batches)
     return {
         "seconds": seconds,
         "gflop": flops / 1e9,
+        "bits": torch.finfo(step.dtype).bits,
         "matrix_gflop_a_second": rate / 1e9,
+        "fp32_gflop_a_second": matrix_rate(torch.float32) / 1e9,
         "share_of_limit": flops / rate / seconds,
     }
 

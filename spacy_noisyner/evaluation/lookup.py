@@ -8,6 +8,7 @@ from spacy.tokens import Doc
 from ..data.corrections.correcting import Corrector
 from ..data.corrections.entries import MISSING, Correction
 from ..data.corrections.finding import StringFinder, entities_of, overlapping
+from ..data.progress import with_progress
 from ..data.terms.spelling import spelling
 
 
@@ -19,7 +20,7 @@ class Lookup:
         for span in (span for doc in docs for span in doc.ents):
             labels[spelling(span.text)][span.label_] += 1
         finder, unlabelled = StringFinder(labels), Counter[str]()
-        for doc in docs:
+        for doc in with_progress(docs, "Listing names"):
             entities = entities_of(doc)
             for string, places in finder.search(doc).places.items():
                 unlabelled[string] += sum(not overlapping(entities, place) for place in places)

@@ -11,6 +11,7 @@ from ..data.account import Account, printable
 from ..data.corrections.evidence import in_order_of
 from ..data.language import blank_language, load_pipeline
 from ..data.predicting import predictions as predict
+from ..data.progress import with_progress
 from ..data.reading import ReadOptions, read_docs
 from ..data.tags import labels_in
 from ..errors import NoisyNerError
@@ -74,7 +75,10 @@ class AuditJob:
 
     def _read(self, corpus: Corpus, nlp: Language) -> list[Doc]:
         if isinstance(corpus, str | Path):
-            docs = list(read_docs(Path(corpus), nlp, self.options, account := Account()))
+            account = Account()
+            docs = list(
+                with_progress(read_docs(Path(corpus), nlp, self.options, account), "Reading")
+            )
             self.say(f"{corpus}:\n{account.summary()}")
         else:
             docs = list(corpus)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from spacy.tokens import Doc
-from tqdm import tqdm
 
 from ...data.corrections.finding import Stretch, overlapping
 from ...data.decoding import best_valid_tags
+from ...data.progress import with_progress
 from ...data.sentences import sentence_ranges
 from ...data.tags import OUTSIDE, TagSet, tag_runs, visible_tokens
 from ..differences import Kind, differences
@@ -64,7 +64,7 @@ class Sentence:
 
 def examine(docs: Sequence[Doc], opinions: Opinions) -> Iterator[Sentence]:
     offset = 0
-    for record, doc in enumerate(tqdm(docs, "Auditing", leave=False, delay=2, disable=None)):
+    for record, doc in enumerate(with_progress(docs, "Auditing")):
         text = _Text(record, doc, opinions.tag_set, opinions.probabilities[offset:])
         offset += len(text.tokens)
         if text.tokens:

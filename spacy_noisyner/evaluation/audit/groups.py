@@ -9,6 +9,7 @@ from spacy.tokens import Doc
 
 from ...data.corrections.entries import MISSING, REDUNDANT, WRONG, Correction
 from ...data.corrections.finding import StringFinder, entities_of, overlapping
+from ...data.progress import with_progress
 from ...data.terms.spelling import spelling
 from ..differences import Kind
 from .findings import Finding, Mention, Sentence
@@ -68,7 +69,7 @@ def propose_terms(sentences: Iterable[Sentence], docs: Sequence[Doc]) -> list[Ne
                 found[string, mention.label].append((mention, probability))
     finder = StringFinder(string for string, _ in found)
     places: Counter[str] = Counter()
-    for doc in docs:
+    for doc in with_progress(docs, "Finding new terms"):
         places.update({string: len(own) for string, own in finder.search(doc).places.items()})
     terms = []
     for (string, label), own in found.items():
@@ -105,7 +106,7 @@ def _count_places(entries: Sequence[Correction], docs: Sequence[Doc]) -> Counter
         targets[string, label].add(new_string)
     finder = StringFinder(string for strings in targets.values() for string in strings)
     counts: Counter[tuple[str, ...]] = Counter()
-    for doc in docs:
+    for doc in with_progress(docs, "Grouping"):
         text, entities = finder.search(doc), entities_of(doc)
         for string, places in text.places.items():
             counts[string, "", string] += sum(not overlapping(entities, at) for at in places)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from spacy.tokens import Doc
 
 from ...data.docs import marks_of
+from ...data.progress import with_progress
 from ...data.records import Mark
 from ...data.tags import OUTSIDE, TagSet, labels_in, visible_tokens
 
@@ -25,7 +26,10 @@ class Opinions:
     def from_predictions(cls, docs: Sequence[Doc], predictions: Sequence[Doc]) -> "Opinions":
         """Each prediction has its doc's text, apart from white space, on any tokens."""
         tag_set = TagSet(sorted(labels_in([*docs, *predictions])))
-        rows = [_rows(*pair, tag_set) for pair in zip(docs, predictions, strict=True)]
+        rows = [
+            _rows(*pair, tag_set)
+            for pair in zip(with_progress(docs, "Aligning"), predictions, strict=True)
+        ]
         return cls(tag_set, np.concatenate(rows))
 
 

@@ -13,6 +13,7 @@ from .findings import Sentence
 WORTH_OF_ANY_NAME = 0.25
 # A longer sentence takes longer to correct, and must offer that much more.
 USUAL_CHARACTERS = 200
+CANDIDATES_FOR_EACH = 200
 
 
 class _Lesson(NamedTuple):
@@ -37,7 +38,7 @@ def choose_for_review(sentences: Sequence[Sentence], n: int) -> list[Sentence]:
             total += lesson.worth / math.sqrt(changes[lesson.change] + counts[lesson.change])
         return total / max(1.0, len(distinct[i].text) / USUAL_CHARACTERS)
 
-    queue = sorted((-worth(i), i) for i in range(len(distinct)))
+    queue = sorted((-worth(i), i) for i in range(len(distinct)))[: n * CANDIDATES_FOR_EACH]
     chosen: list[Sentence] = []
     while queue and len(chosen) < n:
         _, i = heapq.heappop(queue)
