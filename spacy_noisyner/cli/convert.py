@@ -39,6 +39,6 @@ def convert(
     nlp, account = blank_language(lang), Account()
     docs = read_sources(inputs, nlp, options, account)
     if corrections:
-        corrector = Corrector(read_corrections(corrections, nlp.vocab, account=account))
+        corrector = Corrector(read_corrections(corrections, nlp.vocab, options.encoding, account))
         docs = corrector.correct_corpus(docs, str(output), account)
     shared.write_and_account(docs, output, to, account, account_file)

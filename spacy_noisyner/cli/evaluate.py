@@ -51,6 +51,8 @@ def evaluate(
       noisyner evaluate run/model-best test.conll --terms terms.csv --report report.html
     """
     shared.check_outputs([Path(path) for path in (test, terms, train) if path], json_file, report)
+    if train and not report:
+        raise NoisyNerError("--train serves only the report. Add --report FILE, or leave it out.")
     use_gpu(gpu_id)
     nlp = load_pipeline(model)
     other = load_pipeline(baseline) if baseline else None
@@ -65,13 +67,13 @@ def evaluate(
     evaluation = Evaluation(nlp, gold, raw_text=raw_text, terms=matcher, baseline=other)
     _print_scores(results := evaluation.scores())
     typer.echo("\n".join(evaluation.verdict()))
-    if report:
-        with atomic_file(report) as stream:
-            stream.write(evaluation.report(f"{model} on {test.name}", run, seen))
     if json_file:
         scores = results.pop("model") | results
         with atomic_file(json_file) as stream:
             stream.write(json.dumps(scores, ensure_ascii=False, indent=2).encode() + b"\n")
+    if report:
+        with atomic_file(report) as stream:
+            stream.write(evaluation.report(f"{model} on {test.name}", run, seen))
 
 
 def _print_scores(results: dict[str, dict[str, Any]]) -> None:

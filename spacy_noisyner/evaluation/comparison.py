@@ -17,7 +17,7 @@ from .differences import differences
 from .scores import judged_predictions, prf, recall_among, score_entities
 from .significance import f1_interval, lead_interval, paired_p_value
 
-THRESHOLDS = (0.0, 0.3, 0.5, 0.7, 0.9)
+THRESHOLDS = (0.3, 0.5, 0.7, 0.9)
 
 # Plain JSON, which a run keeps for later reports.
 Comparison = dict[str, Any]
@@ -26,6 +26,8 @@ Comparison = dict[str, Any]
 class System(NamedTuple):
     name: str
     examples: Sequence[Example]
+    # It has already dropped the entities below this confidence.
+    threshold: float = 0.0
 
 
 def names_in(docs: Iterable[Doc]) -> set[str]:
@@ -55,7 +57,7 @@ def compare(systems: Sequence[System], seen: Collection[str] | None) -> Comparis
         "entities": dict(Counter(span.label_ for span in gold)),
         "seen": None if seen is None else sum(_name(span) in seen for span in gold),
         "confusions": _confusions(examples),
-        "thresholds": _thresholds(examples),
+        "thresholds": _thresholds(examples, systems[0].threshold),
     }
 
 
@@ -95,7 +97,7 @@ def _confusions(examples: Sequence[Example]) -> dict[str, Any]:
             entities_of(example.reference),
             list(map(stretch_of, judged_predictions(example))),
         )
-        pairs = [(entity, entity) for entity in gold if entity in found]
+        pairs = [(entity, entity) for entity in sorted(set(gold).intersection(found))]
         for each in differences(found, gold):
             if each.kind == "wrong-type":
                 pairs += zip(each.true, each.given, strict=True)
@@ -106,7 +108,7 @@ def _confusions(examples: Sequence[Example]) -> dict[str, Any]:
     return {"as_label": as_label, **others}
 
 
-def _thresholds(examples: Sequence[Example]) -> list[dict[str, float]]:
+def _thresholds(examples: Sequence[Example], least: float) -> list[dict[str, float]]:
     if not Span.has_extension("confidence"):
         return []
     outcomes = []
@@ -117,7 +119,7 @@ def _thresholds(examples: Sequence[Example]) -> list[dict[str, float]]:
         return []
     n_gold = sum(len(example.reference.ents) for example in examples)
     rows = []
-    for threshold in THRESHOLDS:
+    for threshold in [least, *(each for each in THRESHOLDS if each > least)]:
         kept = [right for sure, right in outcomes if sure is None or sure >= threshold]
         rows.append({"threshold": threshold, **prf(sum(kept), len(kept), n_gold)})
     return rows

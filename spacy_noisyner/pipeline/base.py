@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from typing import Any, Self
 
 import numpy as np
+from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc, Span
 from spacy.training import Example
@@ -56,8 +57,9 @@ class EntityPipe(TrainablePipe):
                 for span in judged_predictions(Example(doc, example.reference)):
                     entities.append(Entity(span.start, span.end, span.label_, span._.confidence))
                     right.append(stretch_of(span) in gold)
-        self.calibration = fit_calibration(entities, right)
-        return self.calibration is not None
+        fitted = fit_calibration(entities, right)
+        self.calibration = fitted or self.calibration
+        return fitted is not None
 
     def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Entity]]) -> None:
         if calibrated := self.calibration:
@@ -86,6 +88,17 @@ class EntityPipe(TrainablePipe):
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
         storage.folder_from_bytes(bytes_data, self.from_disk)
         return self
+
+
+def threshold_of(nlp: Language) -> float:
+    return max([0.0, *(pipe.threshold for _, pipe in nlp.pipeline if isinstance(pipe, EntityPipe))])
+
+
+def without_threshold(nlp: Language) -> Language:
+    for _, pipe in nlp.pipeline:
+        if isinstance(pipe, EntityPipe):
+            pipe.threshold = 0.0
+    return nlp
 
 
 def decode_entities(

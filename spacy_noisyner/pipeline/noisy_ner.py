@@ -104,9 +104,10 @@ class NoisyNer(base.EntityPipe):
         self._require_weights()
         examples = list(examples)
         validate_examples(examples, "NoisyNer.update")
-        # It was fitted to weights that are about to change.
-        self.calibration = None
         self.trainer = self.trainer or plain_trainer(self.model)
+        if not self.trainer.is_finished:
+            # It was fitted to weights that are about to change.
+            self.calibration = None
         losses = {} if losses is None else losses
         losses[self.name] = losses.get(self.name, 0.0) + self.trainer.update(examples, drop)
         if sgd:

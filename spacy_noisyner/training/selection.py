@@ -13,6 +13,7 @@ from .phase import Network
 from .trainer import Trainable
 
 META_KEY = "noisyner"
+NOT_CALIBRATED = "The dev set shows too few right or wrong entities to calibrate confidence."
 
 Scores = dict[str, Any]
 
@@ -53,9 +54,7 @@ class Selection:
         if not self._dev:
             return
         if not self.component.calibrate(self._dev):
-            logger.info(
-                "The dev set shows too few right or wrong entities to calibrate confidence."
-            )
+            logger.info(NOT_CALIBRATED)
         if threshold := self.component.threshold:
             _, self._nlp.meta["performance"] = self._score(self.component.model, threshold)
 

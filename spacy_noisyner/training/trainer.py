@@ -22,6 +22,9 @@ WORDS_AT_ONCE = 800
 
 
 class Trainer(Protocol):
+    # If so, it ignores the updates that spaCy's loop may still make.
+    is_finished: bool
+
     def update(self, examples: Sequence[Example], dropout: float) -> float:
         """Gather gradients, and return the summed loss."""
 
@@ -51,6 +54,8 @@ def plain_trainer(model: Tagger | Tok2VecTagger) -> Trainer:
 
 
 class PlainTrainer:
+    is_finished = False
+
     def __init__(self, tagger: Tagger) -> None:
         self._student = Student(tagger)
 
@@ -64,6 +69,8 @@ class PlainTrainer:
 
 class Tok2VecTrainer:
     """Takes whole Docs in one pass, as a listener needs. Thinc's optimizer moves the tok2vec."""
+
+    is_finished = False
 
     def __init__(self, model: Tok2VecTagger) -> None:
         self._model = model

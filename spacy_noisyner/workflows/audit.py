@@ -17,6 +17,7 @@ from ..data.tags import labels_in
 from ..errors import NoisyNerError
 from ..evaluation.audit.opinions import Opinions
 from ..evaluation.audit.result import Audit
+from ..pipeline.base import without_threshold
 from .output import MODEL
 from .run_record import RunRecord
 
@@ -45,7 +46,7 @@ class AuditJob:
                 "--model, or the out-of-fold.spacy of `noisyner crossval` as --predictions."
             )
         if self.pipeline:
-            return self._with_model(load_pipeline(self.pipeline))
+            return self._with_model(without_threshold(load_pipeline(self.pipeline)))
         nlp = blank_language(self.lang or "en")
         docs = self._read(self.train, nlp)
         # The reading flags are for the training file, and would misread a DocBin.
@@ -56,7 +57,7 @@ class AuditJob:
         found = reader._read(self.predictions or (), nlp)
         names = _name(self.train, "the corpus"), _name(self.predictions, "the predictions")
         self._require_labels(docs, labels_in(found), names[1], every=False)
-        return Audit(docs, Opinions.from_predictions(docs, in_order_of(docs, found, *names))), None
+        return Audit(docs, self._opinions(docs, in_order_of(docs, found, *names))), None
 
     def _with_model(self, nlp: Language) -> tuple[Audit, RunRecord | None]:
         if self.lang not in (None, nlp.lang):
@@ -70,8 +71,13 @@ class AuditJob:
             self.say(
                 f"No run has kept probabilities for these words, so {self.pipeline} tags them."
             )
-            opinions = Opinions.from_predictions(docs, predict(nlp, docs))
+            opinions = self._opinions(docs, predict(nlp, docs))
         return Audit(docs, opinions), run
+
+    def _opinions(self, docs: Sequence[Doc], found: Sequence[Doc]) -> Opinions:
+        if foreign := printable(", ".join(sorted(labels_in(found) - labels_in(docs)))):
+            self.say(f"Warning: the corpus never has {foreign}, so those predictions are ignored.")
+        return Opinions.from_predictions(docs, found)
 
     def _read(self, corpus: Corpus, nlp: Language) -> list[Doc]:
         if isinstance(corpus, str | Path):

@@ -20,7 +20,9 @@ from ..data.writing import write_docs
 from ..errors import NoisyNerError
 from ..evaluation.scores import score_entities
 from ..models.pretrained import load_pretrained
+from ..pipeline.base import without_threshold
 from ..pipeline.ner_ensemble import NerEnsemble, Order
+from ..training.selection import NOT_CALIBRATED
 from . import output
 from .cluster import Cluster
 from .device import use_gpu
@@ -93,7 +95,8 @@ def cross_validate(
         nlp = build_ensemble(members, order)
         if data.dev:
             ensemble = cast(NerEnsemble, nlp.get_pipe("ner_ensemble"))
-            ensemble.calibrate(Example(doc, doc) for doc in data.dev)
+            if not ensemble.calibrate(Example(doc, doc) for doc in data.dev):
+                report(NOT_CALIBRATED)
             nlp.meta["performance"] = _scores(predictions(nlp, data.dev), data.dev)
             report(f"The ensemble's dev F1 is {nlp.meta['performance']['ents_f'] * 100:.2f}.")
         with folder.publish() as staged:
@@ -166,7 +169,7 @@ def _predict_held_out(
     for fold in set(folds):
         voters = build_ensemble({key: nlp for key, nlp in members.items() if key[1] == fold})
         held_out = [doc for doc, own in zip(docs, folds, strict=True) if own == fold]
-        by_fold[fold] = iter(predictions(voters, held_out))
+        by_fold[fold] = iter(predictions(without_threshold(voters), held_out))
     return [next(by_fold[fold]) for fold in folds]
 
 

@@ -8,6 +8,7 @@ import spacy
 from spacy.language import Language
 
 from ..errors import NoisyNerError
+from ..pipeline.base import threshold_of
 from ..pipeline.ner_ensemble import NerEnsemble, Order
 from ..training.selection import META_KEY
 from .copying import load_saved
@@ -22,7 +23,8 @@ def build_ensemble(members: dict[MemberKey, Language], order: Order = "folds") -
     settings = {key: first.config.interpolate()["nlp"][key] for key in ("tokenizer", "batch_size")}
     nlp = spacy.blank(first.vocab.lang, config={"nlp": settings})
     cast(Any, nlp.tokenizer).from_bytes(cast(Any, first.tokenizer).to_bytes(exclude=["vocab"]))
-    ensemble = cast(NerEnsemble, nlp.add_pipe("ner_ensemble", config={"order": order}))
+    config = {"order": order, "threshold": max(map(threshold_of, members.values()))}
+    ensemble = cast(NerEnsemble, nlp.add_pipe("ner_ensemble", config=config))
     for (recipe, fold), member in members.items():
         ensemble.add_member(member, recipe=recipe, fold=fold)
     nlp.meta[META_KEY] = {"members": list(members)}

@@ -12,6 +12,7 @@ from ..evaluation.comparison import System, compare
 from ..evaluation.report import render_report
 from ..evaluation.report.verdict import verdict_of
 from ..evaluation.scores import recall_among, score_entities
+from ..pipeline.base import threshold_of
 from .run_record import RunRecord
 from .systems import examples_of, kind_of
 
@@ -34,7 +35,11 @@ class Evaluation:
                     else unlabelled_copy(doc, vocab=owner.vocab)
                 )
 
-            return System(name, examples_of(annotate, gold, name.capitalize(), make_input))
+            return System(
+                name,
+                examples_of(annotate, gold, name.capitalize(), make_input),
+                threshold_of(owner),
+            )
 
         self._nlp, self._terms = nlp, terms
         self._systems = {"model": run(nlp.pipe, nlp, kind_of(nlp))}
@@ -48,7 +53,7 @@ class Evaluation:
     def scores(self) -> dict[str, dict[str, Any]]:
         """Under "model", and under "baseline" and "term_list" if there are such."""
         results = {}
-        for key, (_, examples) in self._systems.items():
+        for key, (_, examples, _) in self._systems.items():
             results[key] = score_entities(examples)
             if terms := self._terms:
                 unlisted = recall_among(examples, lambda span: not terms.knows(span.text))

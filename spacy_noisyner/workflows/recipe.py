@@ -18,6 +18,7 @@ from ..data.reading import ReadOptions
 from ..errors import NoisyNerError
 from ..models.pretrained import resolve_encoder_name
 from ..training.inputs import count_steps
+from ..training.log import logger
 from .setting_checks import check_settings, clean_corpus_name
 from .template import ROOT
 
@@ -118,8 +119,10 @@ def fit_batch_size(config: Config, lengths: Sequence[int], overrides: dict[str, 
         and isinstance(size, int)
         and "training.batcher.size" not in overrides
     ):
-        fitting = round(words * len(lengths) / sum(lengths))
-        config["training"]["batcher"]["size"] = max(1, min(size, fitting))
+        fitting = max(1, round(words * len(lengths) / sum(lengths)))
+        if fitting < size:
+            logger.info(f"A batch is {fitting} texts, not {size}, to fit schedule.batch_words.")
+            config["training"]["batcher"]["size"] = fitting
 
 
 def fit_schedule(

@@ -17,6 +17,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..data.language import load_pipeline
 from ..data.tags import TagSet, visible_words
 from ..data.writing import atomic_file
 from ..errors import NoisyNerError
@@ -25,6 +26,8 @@ from ..evaluation.audit.result import Audit
 from ..evaluation.comparison import Comparison, System, compare, names_in
 from ..evaluation.lookup import Lookup
 from ..evaluation.report import render_report
+from ..pipeline.base import threshold_of
+from ..training.log import logger
 from ..training.selection import META_KEY
 from . import output
 from .systems import examples_of, kind_of
@@ -39,14 +42,26 @@ def write_probabilities(folder: Path, arrays: Mapping[str, NDArray], tag_set: Ta
     shutil.copymode(folder / output.METRICS, folder / output.PROBABILITIES)
 
 
-def write_summary(
+def write_reports(
+    folder: Path, nlp: Language | None, train: Sequence[Example], dev: Sequence[Example], lang: str
+) -> None:
+    """Those that a finished run lacks. They follow the model, so that they can never cost it."""
+    model = folder / output.MODEL
+    if not (folder / output.SUMMARY).exists():
+        _write_summary(folder, nlp or load_pipeline(str(model)), train, dev)
+    if not (folder / output.REPORT).exists() and (run := RunRecord.beside(model)):
+        logger.info(f"Writing {folder / output.REPORT}")
+        run.write_report([example.reference for example in train], lang)
+
+
+def _write_summary(
     folder: Path, nlp: Language, train: Sequence[Example], dev: Sequence[Example]
 ) -> None:
     labelled, gold = ([example.reference for example in side] for side in (train, dev))
     names, comparison = names_in(labelled), None
     if gold:
         systems = [
-            System(kind_of(nlp), examples_of(nlp.pipe, gold, "Scoring")),
+            System(kind_of(nlp), examples_of(nlp.pipe, gold, "Scoring"), threshold_of(nlp)),
             System("list of labelled names", examples_of(Lookup(labelled).pipe, gold, "List")),
         ]
         comparison = compare(systems, names)
@@ -57,7 +72,8 @@ def write_summary(
         "names": sorted(names),
         "dev": comparison,
     }
-    (folder / output.SUMMARY).write_text(json.dumps(summary), encoding="utf-8")
+    with atomic_file(folder / output.SUMMARY) as stream:
+        stream.write(json.dumps(summary).encode())
 
 
 @dataclass(frozen=True)
@@ -74,11 +90,14 @@ class RunRecord:
         if pipeline is None or not (file := pipeline.resolve().parent / output.SUMMARY).is_file():
             return None
         made_by = srsly.read_json(pipeline / "meta.json").get(META_KEY, {}).get("fingerprint")
+        # Any folder can have a file of this name.
+        if not (made_by and file.with_name(output.METRICS).is_file()):
+            return None
         try:
             summary = json.loads(file.read_bytes())
-            _check_version(summary, file)
-            if summary["fingerprint"] != made_by:
+            if "fingerprint" not in summary or summary["fingerprint"] != made_by:
                 return None
+            _check_version(summary, file)
             metrics = list(srsly.read_jsonl(file.with_name(output.METRICS)))
             names = frozenset(summary["names"])
             return cls(file.parent, summary["words"], names, summary["dev"], metrics)

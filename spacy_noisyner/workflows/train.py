@@ -14,7 +14,6 @@ from spacy.training.initialize import init_nlp
 from spacy.util import load_model_from_config, registry
 from thinc.api import Config
 
-from ..data.language import load_pipeline
 from ..data.reading import ReadOptions
 from ..errors import NoisyNerError
 from ..training import checkpoint
@@ -29,7 +28,7 @@ from . import output, recipe
 from .corpus_checks import read_corpora
 from .device import use_gpu
 from .interruption import Interrupted, deferred_signals
-from .run_record import RunRecord, write_probabilities, write_summary
+from .run_record import write_probabilities, write_reports
 from .spacy_loop import spacy_steps
 from .stock import is_stock, train_stock
 
@@ -71,6 +70,7 @@ def train_recipe(job: TrainingJob, *, keep_same: bool = False) -> Path:
         n_entities = sum(len(example.reference.ents) for example in train)
         recipe.fit_schedule(config, steps_in_epoch, n_entities, job.overrides)
         fingerprint = output.fingerprint(config.interpolate(), train, dev, clean)
+        trained = None
         with folder.claim():
             if folder.holds_model_of(fingerprint) and (keep_same or not job.overwrite):
                 remedy = "" if keep_same else " Pass --overwrite to train it again."
@@ -84,10 +84,9 @@ def train_recipe(job: TrainingJob, *, keep_same: bool = False) -> Path:
                     config.to_disk(staged / output.CONFIG)
                     nlp = init_nlp(config, use_gpu=job.gpu_id)
                     train_stock(nlp, staged, fingerprint, log_step)
-                    write_summary(staged, load_pipeline(str(staged / output.MODEL)), train, dev)
             else:
-                _train(job, config, (train, dev), folder, fingerprint, log_step)
-            _write_report(job.output, train, blank.vocab.lang)
+                trained = _train(job, config, train, folder, fingerprint, log_step)
+            write_reports(job.output, trained, train, dev, blank.vocab.lang)
     finally:
         close_log()
     return job.output / output.MODEL
@@ -115,12 +114,11 @@ def _resolve_settings(nlp: Language) -> dict[str, Any]:
 def _train(
     job: TrainingJob,
     config: Config,
-    corpora: tuple[Sequence[Example], Sequence[Example]],
+    examples: Sequence[Example],
     folder: output.OutputFolder,
     fingerprint: output.Fingerprint,
     log_step: LogStep,
-) -> None:
-    examples, dev = corpora
+) -> Language:
     _guard(job, folder, fingerprint)
     logger.info("Loading the encoders")
     nlp = init_nlp(config, use_gpu=job.gpu_id)
@@ -154,7 +152,7 @@ def _train(
         with folder.publish() as staged:
             config.to_disk(staged / output.CONFIG)
             _write_results(staged, nlp, settings, run, examples)
-            write_summary(staged, nlp, examples, dev)
+    return nlp
 
 
 def _guard(job: TrainingJob, folder: output.OutputFolder, run: output.Fingerprint) -> None:
@@ -189,10 +187,3 @@ def _write_results(
     del nlp.meta[META_KEY]["dev_scores"]
     before_to_disk = loop.create_before_to_disk_callback(settings["before_to_disk"])
     before_to_disk(nlp).to_disk(folder / output.MODEL)
-
-
-def _write_report(folder: Path, train: Sequence[Example], lang: str) -> None:
-    """This follows the model, so that nothing here can cost a finished run."""
-    if not (folder / output.REPORT).exists() and (run := RunRecord.beside(folder / output.MODEL)):
-        logger.info(f"Writing {folder / output.REPORT}")
-        run.write_report([example.reference for example in train], lang)

@@ -1,9 +1,11 @@
 import json
+import re
 import shutil
 from xml.etree import ElementTree
 
 import openpyxl
 import pytest
+import spacy
 import srsly
 
 from spacy_noisyner.audit import audit as audit_in_python
@@ -85,10 +87,13 @@ def test_evaluate_sets_three_systems_side_by_side(finished, make_job, corpus, tm
 def test_a_model_from_another_run_borrows_nothing_from_the_folder(
     finished, trained, corpus, tmp_path
 ):
-    shutil.copy(finished / "summary.json", tmp_path)
+    save(tmp_path / "summary.json", '{"f1": 0.9}')
     trained.to_disk(tmp_path / "other")
-    run(evaluate, tmp_path / "other", corpus / "dev.spacy", "--report", tmp_path / "report.html")
-    assert "unseen" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+    shutil.copytree(finished / "model-best", tmp_path / "moved")
+    shutil.copy(finished / "metrics.jsonl", tmp_path)
+    for model in (tmp_path / "other", tmp_path / "moved"):
+        run(evaluate, model, corpus / "dev.spacy", "--report", tmp_path / "report.html")
+        assert "unseen" not in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", ["summary.json", "train-probabilities.safetensors"])
@@ -101,7 +106,7 @@ def test_a_damaged_run_is_one_message(finished, corpus, tmp_path, name):
 
 def test_each_tools_export_reads_back_as_the_suggestions(tmp_path):
     suggested = '😀 [Ann|A<"B>] saw [Rome|LOC]'
-    audit_of(tmp_path, [('😀 [Ann|A<"B>] saw Rome', suggested)])
+    audit_of(tmp_path, [('😀 [Ann|A<"B>] [saw|LOC] Rome', suggested)])
     review = tmp_path / "audit/review"
     config = ElementTree.parse(review / "label-studio.xml")
     assert [node.get("value") for node in config.iter("Label")] == ['A<"B>', "LOC"]
@@ -160,3 +165,23 @@ def test_convert_applies_dictionaries_to_the_labels_and_counts_them(tmp_path):
     save_zip(fixes, {"missing.csv": "text,label\nRome,\n"})
     with pytest.raises(NoisyNerError, match=r"fixes\.zip/missing\.csv, line 2"):
         run(convert, train, "--corrections", fixes, "-o", tmp_path / "out.spacy")
+
+
+def test_convert_takes_a_zipped_folder_in_any_encoding_and_spares_open_types(tmp_path):
+    write_docs([marked("[New York|LOC|ORG] 头痛")], train := tmp_path / "train.spacy")
+    table = "text,label\nYork,X\n头痛,症状\n".encode("gb18030")
+    flags = "--corrections", save_zip(tmp_path / "fixes.zip", {"mine/missing.csv": table})
+    run(convert, train, *flags, "--encoding", "gb18030", "-o", tmp_path / "out.spacy")
+    assert labelled(tmp_path / "out.spacy") == ["[New York|LOC|ORG] [头痛|症状]"]
+
+
+def test_a_threshold_hides_nothing_from_the_audit_and_bounds_the_table(trained, corpus, tmp_path):
+    trained.to_disk(model := tmp_path / "model")
+    spacy.load(model, config={"components.noisy_ner.threshold": 1.0}).to_disk(
+        strict := tmp_path / "strict"
+    )
+    assert audit_in_python(corpus / "dev.spacy", model=strict).findings == []
+    spacy.load(model, config={"components.noisy_ner.threshold": 0.6}).to_disk(strict)
+    run(evaluate, strict, corpus / "dev.spacy", "--report", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert re.findall(r"<tr><th>(0\.\d)", page) == ["0.6", "0.7", "0.9"]

@@ -58,7 +58,7 @@ def test_a_workbook(tmp_path):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"terms.csv": "text,label"}, "is not a folder with any of wrong.csv"),
+        ({"terms.csv": "text,label"}, "is not a folder or zip with any of wrong.csv"),
         ({"missing.csv": "flu,A"}, "missing.csv, line 1: the header is"),
         ({"missing.csv": "text,label\nflu,A\ngout,"}, "missing.csv, line 3: the text is 'gout'"),
         ({"missing.csv": "text,label\nflu, avian,A"}, "line 2: .* more cells"),

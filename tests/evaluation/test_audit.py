@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 from spacy_noisyner.audit import Audit, audit
 from spacy_noisyner.data.corrections.correcting import Corrector
@@ -99,19 +101,23 @@ def test_new_terms_are_unlabelled_strings_that_are_nearly_always_one_type():
 
 def test_the_review_is_varied_and_pre_annotated():
     result = audited(
+        ("[Bern|LOC]", "[Bern|?]"),
         *[(f"[Ann|PER] saw Rome {i}", f"[Ann|PER] saw [Rome|LOC] {i}") for i in range(5)],
         ("to Oslo", "to [Oslo|LOC]"),
         *[("nothing here", "nothing here")] * 2,
     )
     assert shown(result.for_review(2)) == ["[Ann|PER] saw [Rome|LOC] 0", "to [Oslo|LOC]"]
-    assert len(result.for_review(50)) == 7
+    assert len(result.for_review(50)) == 8
 
 
 def test_a_long_record_is_reviewed_by_sentence_with_no_entity_cut():
     filler = "Nothing at all was said about it. " * 10
     text = f"[Ann|PER] was there at noon. {filler}We all went to see Wham! Live on stage. {filler}"
     result = audited((text, text.replace("Wham! Live", "[Wham! Live|PER]")))
-    assert shown(result.for_review(1))[0].strip() == "We all went to see [Wham! Live|PER] on stage."
+    assert [text.strip() for text in sorted(shown(result.for_review(2)))] == [
+        "We all went to see [Wham! Live|PER] on stage.",
+        "[Ann|PER] was there at noon.",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -125,3 +131,37 @@ def test_a_long_record_is_reviewed_by_sentence_with_no_entity_cut():
 def test_inputs_that_do_not_fit_are_refused(labelled, predicted, message):
     with pytest.raises(NoisyNerError, match=message):
         audited((labelled, predicted))
+
+
+@pytest.mark.parametrize(
+    ("labelled", "predicted", "lang"),
+    [
+        ("[Bank of|X] [New York|Y]", "Bank [of New|X] York", "en"),
+        ("[Walla Walla|X] [a|Y]", "[Walla|Y] [Walla|X] [a|Y]", "en"),
+        ("[头|X]做CTA", "[头|X]做[CT|X]A", "zh"),
+    ],
+)
+def test_a_fix_that_the_dictionaries_cannot_make_is_not_offered_as_one(labelled, predicted, lang):
+    result = audited((labelled, predicted), lang=lang)
+    assert [group.corrections for group in result.groups] == [()]
+    assert "CT" not in [term.term for term in result.new_terms]
+    assert shown(result.repaired()) == [predicted]
+
+
+def test_labels_that_the_corpus_lacks_change_nothing():
+    result = audited(("[Ann|PER] in [Rome|LOC] today", "[Ann|PERSON] in [Rome|LOC] [today|DATE]"))
+    assert result.findings == []
+
+
+def test_a_predictions_confidence_is_its_score():
+    found = marked("[Ann|PER] met [Cy Fox|PER] there")
+    found.ents[1]._.confidence = 0.02
+    result = audit([marked(" "), marked("[Ann|PER] met Cy Fox there")], predictions=[found])
+    assert [finding.score for finding in result.findings] == [pytest.approx(0.02, abs=1e-4)]
+    assert result.new_terms == []
+
+
+def test_an_entity_with_a_blank_edge_is_repaired_whole():
+    doc = Doc(Vocab(), ["Ann", "The", "\n"], ents=["B-PER", "B-PER", "I-PER"])
+    (repaired,) = audit([doc], predictions=[marked("[Ann|PER] The")]).repaired()
+    assert [span.text for span in repaired.ents] == ["Ann"]

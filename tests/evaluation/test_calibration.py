@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 import spacy
+from spacy.cli.train import train
+from spacy.training import Example
 
 from spacy_noisyner.data.ballots import Entity
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.evaluation.calibration import Calibration, fit_calibration
+from spacy_noisyner.workflows.ensemble import build_ensemble
 from spacy_noisyner.workflows.train import train_recipe
 from tests import toy
 
@@ -66,3 +69,24 @@ def test_a_run_calibrates_on_its_dev_set_and_scores_with_its_threshold(make_job,
     overrides["components.noisy_ner.threshold"] = 0.95
     strict = spacy.load(train_recipe(make_job(tmp_path / "b", overrides, recipe="plain")))
     assert strict.meta["performance"]["ents_r"] < 0.2 < nlp.meta["performance"]["ents_r"]
+
+
+def test_spacys_own_loop_keeps_the_calibration(make_job, corpus, tmp_path):
+    overrides = {"paths.train": str(corpus / "dev.spacy"), "paths.dev": str(corpus / "train.spacy")}
+    train_recipe(make_job(tmp_path, overrides, recipe="plain"))
+    steps = {"training.max_steps": 60, "training.max_epochs": 0, "training.eval_frequency": 60}
+    train(tmp_path / "config.cfg", tmp_path / "own", overrides=steps)
+    assert spacy.load(tmp_path / "own/model-last").get_pipe("noisy_ner").calibration
+
+
+def test_an_ensemble_takes_the_threshold_and_keeps_its_calibration(trained, tmp_path):
+    trained.to_disk(tmp_path / "one")
+    member = spacy.load(tmp_path / "one", config={"components.noisy_ner.threshold": 0.3})
+    nlp = build_ensemble({("a", 1): member, ("b", 1): trained})
+    ensemble, half_labelled = nlp.get_pipe("ner_ensemble"), toy.toy_docs(200, seed=4, missed=0.5)
+    assert ensemble.calibrate(Example(doc, doc) for doc in half_labelled)
+    assert not ensemble.calibrate([])
+    nlp.to_disk(tmp_path / "two")
+    loaded = spacy.load(tmp_path / "two")
+    assert loaded.get_pipe("ner_ensemble").threshold == 0.3
+    assert confidences(loaded) == pytest.approx({"PER": 0.5, "LOC": 0.5}, abs=0.15)

@@ -118,7 +118,7 @@ def test_users_text_stays_text(browser, tmp_path):
 
 
 def test_chinese_fits_a_phone(browser, tmp_path):
-    text = "患者因" + "反复" * 100 + "头痛入院，予" + "x" * 200 + "[阿司匹林|药物]。"
+    text = "患者因" + "反复" * 100 + "头痛入院，予" + "x" * 200 + "[发热|疾病和诊断]。"
     file = write_report(tmp_path, [(text, text.replace("头痛", "[头痛|疾病和诊断]"))], "zh")
     with opened(browser, file, width=320) as page:
         assert page.evaluate("document.documentElement.scrollWidth") == 320
@@ -129,7 +129,7 @@ def test_a_long_list_is_drawn_in_parts_and_says_what_it_leaves_out(browser, tmp_
     monkeypatch.setattr(decisions, "MOST_GROUPS", 70)
     pairs = [(f"[Ann|PER] met Cy{i}", f"[Ann|PER] met [Cy{i}|PER]") for i in range(80)]
     with opened(browser, write_report(tmp_path, pairs)) as page:
-        assert "under 80 strings. This page has the worst 70" in page.inner_text("#findings")
+        assert "Strings: 80. This page has the worst 70" in page.inner_text("#findings")
         assert len(listed(page)) == 50
         page.keyboard.type("j" * 51)
         assert len(listed(page)) == 70

@@ -8,6 +8,7 @@ from spacy.tokens import Doc, Span
 
 from ..account import Account, Cause
 from ..docs import token_edges
+from ..labels import CANDIDATES_KEY
 from ..records import Place
 from ..terms.spelling import spelling
 from .applying import Change, Dictionaries
@@ -28,10 +29,11 @@ class Corrector:
 
     def correct(self, doc: Doc) -> list[Change]:
         text = self._finder.search(doc)
+        open_types = {t.i for span in doc.spans.get(CANDIDATES_KEY, ()) for t in span}
         blocked = [
             Stretch(token.idx, token.idx + len(token))
             for token in (doc if text.places else ())
-            if token.ent_iob_ == "B" and not token.ent_type
+            if (token.ent_iob_ == "B" and not token.ent_type) or token.i in open_types
         ]
         _, changes = self._dictionaries.correct(text, entities_of(doc), blocked)
         if changes:

@@ -47,9 +47,12 @@ def in_order_of(
     waiting: dict[str, deque[int]] = defaultdict(deque)
     for index, doc in enumerate(train):
         waiting[_squeezed(doc)].append(index)
-    partners = {}
+    # Some formats cannot hold a blank text, which has nothing to predict.
+    partners = {index: train[index] for index in waiting[""]}
     for number, doc in enumerate(predictions, 1):
-        if not (indices := waiting.get(_squeezed(doc))):
+        if not (text := _squeezed(doc)):
+            continue
+        if not (indices := waiting.get(text)):
             raise Place(predictions_name, record=number).error(
                 f"the text {show(doc.text)} is not in {train_name}, or not as often. Give the "
                 "out-of-fold predictions for that file, which `noisyner crossval` writes."

@@ -45,16 +45,19 @@ def read_corrections(
         return _read_folder(folder, folder, vocab, options, account)
     with TemporaryDirectory(prefix="noisyner-") as unpacked:
         unpack(folder, Path(unpacked))
-        return _read_folder(Path(unpacked), folder, vocab, options, account)
+        # A zip of a folder has that folder at its top.
+        tops = [path for path in Path(unpacked).iterdir() if path.name != "__MACOSX"]
+        inner = tops[0].name if len(tops) == 1 and tops[0].is_dir() else ""
+        return _read_folder(Path(unpacked, inner), folder / inner, vocab, options, account)
 
 
 def _read_folder(
     folder: Path, name: Path, vocab: Vocab, options: ReadOptions, account: Account
 ) -> list[Correction]:
-    check_version(_read_manifest(folder).get("format_version", FORMAT_VERSION), str(name))
+    check_version(_read_manifest(folder, name).get("format_version", FORMAT_VERSION), str(name))
     if not any(_tables(folder, kind) for kind in FIELDS):
         raise NoisyNerError(
-            f"{name} is not a folder with any of {', '.join(f'{kind}.csv' for kind in FIELDS)}. "
+            f"{name} is not a folder or zip with any of {'.csv, '.join(FIELDS)}.csv. "
             "Give the folder that `noisyner corrections` wrote, or the zip from a report."
         )
     entries: list[Correction] = []
@@ -95,7 +98,7 @@ def write_corrections(
 
 def refuse_to_overwrite(folder: Path) -> None:
     """Pass only a folder with no dictionaries, or with derived ones that are still as written."""
-    manifest = _read_manifest(folder)
+    manifest = _read_manifest(folder, folder)
     found = {path.name: path for kind in FIELDS for path in _tables(folder, kind)}
     checksums = {name: _checksum(path.read_bytes()) for name, path in found.items()}
     if found and checksums != manifest.get("derived"):
@@ -113,14 +116,14 @@ def check_version(version: object, name: str) -> None:
         )
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
+def _read_manifest(folder: Path, name: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     try:
         manifest = json.loads(path.read_bytes()) if path.is_file() else None
     except ValueError:
         manifest = None
     if path.exists() and not (isinstance(manifest, dict) and "format_version" in manifest):
-        raise Place(str(path)).error(
+        raise Place(str(name / MANIFEST)).error(
             "gives no format version of correction dictionaries. Move it out of the folder."
         )
     return manifest or {}

@@ -12,7 +12,7 @@ from ...data.corrections.finding import Stretch, overlapping
 from ...data.decoding import best_valid_tags
 from ...data.progress import with_progress
 from ...data.sentences import sentence_ranges
-from ...data.tags import OUTSIDE, TagSet, tag_runs, visible_tokens
+from ...data.tags import OUTSIDE, tag_runs, visible_tokens
 from ..differences import Kind, differences
 from .opinions import Opinions
 
@@ -65,7 +65,7 @@ class Sentence:
 def examine(docs: Sequence[Doc], opinions: Opinions) -> Iterator[Sentence]:
     offset = 0
     for record, doc in enumerate(with_progress(docs, "Auditing")):
-        text = _Text(record, doc, opinions.tag_set, opinions.probabilities[offset:])
+        text = _Text(record, doc, opinions, offset)
         offset += len(text.tokens)
         if text.tokens:
             yield from text.sentences()
@@ -74,11 +74,14 @@ def examine(docs: Sequence[Doc], opinions: Opinions) -> Iterator[Sentence]:
 class _Text:
     """One record. Its stretches count visible tokens."""
 
-    def __init__(self, record: int, doc: Doc, tag_set: TagSet, rows: NDArray) -> None:
+    def __init__(self, record: int, doc: Doc, opinions: Opinions, offset: int) -> None:
+        tag_set = opinions.tag_set
         self._record, self._doc, self._text, self._tag_set = record, doc, doc.text, tag_set
         self.tokens = visible_tokens(doc)
         self._places = np.array([token.i for token in self.tokens], dtype=np.int64)
-        rows = rows[: len(self.tokens)].astype(np.float64)
+        own = slice(offset, offset + len(self.tokens))
+        self._given_tags = None if opinions.tags is None else opinions.tags[own]
+        rows = opinions.probabilities[own].astype(np.float64)
         has_opinion = ~np.isnan(rows[:, OUTSIDE])
         rows[~has_opinion] = np.eye(len(tag_set))[OUTSIDE]
         rows = rows.clip(LEAST_PROBABILITY)
@@ -87,7 +90,7 @@ class _Text:
 
     def sentences(self) -> Iterator[Sentence]:
         labelled, label_tags = self._labels()
-        best = best_valid_tags(self._log_probs)
+        best = best_valid_tags(self._log_probs) if self._given_tags is None else self._given_tags
         suggested = [Stretch(i, j, self._tag_set.label_of(best[i])) for i, j in tag_runs(best)]
         surprises = -self._log_probs[np.arange(len(best)), label_tags] * self._is_judged
         findings = {
@@ -133,7 +136,9 @@ class _Text:
         """Of these tags on the stretch, and that an entity at its end does not go on."""
         rows = np.arange(at.start, at.end)
         probability = np.exp(self._log_probs[rows, tags[rows]].sum())
-        if (last := tags[at.end - 1]) != OUTSIDE and at.end < len(tags):
+        # A prediction's own confidence has allowed for that already.
+        last = tags[at.end - 1]
+        if last != OUTSIDE and at.end < len(tags) and self._given_tags is None:
             probability *= 1 - np.exp(self._log_probs[at.end, last + last % 2])
         return float(probability)
 

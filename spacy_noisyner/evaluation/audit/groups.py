@@ -1,16 +1,24 @@
 """Findings by string: one decision for every occurrence, and the terms that the labels lack."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from spacy.tokens import Doc
 
+from ...data.corrections.applying import Dictionaries
 from ...data.corrections.entries import MISSING, REDUNDANT, WRONG, Correction
-from ...data.corrections.finding import StringFinder, entities_of, overlapping
+from ...data.corrections.finding import (
+    SearchedText,
+    Stretch,
+    StringFinder,
+    entities_of,
+    overlapping,
+)
 from ...data.progress import with_progress
 from ...data.terms.spelling import spelling
+from ...errors import NoisyNerError
 from ..differences import Kind
 from .findings import Finding, Mention, Sentence
 
@@ -23,7 +31,8 @@ LEAST_SCORE_FOR_TERM = 0.5
 class Group:
     """Findings with the same strings and the same fix, worst first.
 
-    `corrections` make that fix wherever they can, which is in `places` places.
+    `corrections` make that fix wherever they can, which is in `places` places. There are
+    none for a fix that the dictionaries cannot express.
     """
 
     kind: Kind
@@ -50,8 +59,13 @@ def group_findings(findings: Iterable[Finding], docs: Sequence[Doc]) -> list[Gro
         sides = finding.labelled, finding.suggested
         key = tuple(tuple((spelling(m.text), m.label) for m in side) for side in sides)
         grouped[finding.kind, key].append(finding)
-    fixes = [(tuple(own), tuple(_corrections(own[0]))) for own in grouped.values()]
-    places = _count_places([entry for _, entries in fixes for entry in entries], docs)
+    fixes = [(tuple(own), _corrections(own[0])) for own in grouped.values()]
+    texts = _search(docs, [entry for _, entries in fixes for entry in entries])
+    fixes = [
+        (own, entries if _make(own[0], entries, texts[own[0].record]) else ())
+        for own, entries in fixes
+    ]
+    places = _count_places([entry for _, entries in fixes for entry in entries], docs, texts)
     groups = [
         Group(own[0].kind, own, entries, max([len(own), *(places[_key(e)] for e in entries)]))
         for own, entries in fixes
@@ -74,17 +88,35 @@ def propose_terms(sentences: Iterable[Sentence], docs: Sequence[Doc]) -> list[Ne
     terms = []
     for (string, label), own in found.items():
         score = sum(probability for _, probability in own) / len(own)
-        if len(own) >= LEAST_SHARE_FOR_TERM * places[string] and score >= LEAST_SCORE_FOR_TERM:
+        if 0 < LEAST_SHARE_FOR_TERM * places[string] <= len(own) and score >= LEAST_SCORE_FOR_TERM:
             terms.append(NewTerm(" ".join(own[0][0].text.split()), label, len(own), score))
     return sorted(terms, key=lambda term: -term.mentions * term.score)
 
 
-def _corrections(finding: Finding) -> Iterator[Correction]:
-    """None that the dictionaries could not hold, such as a move between two copies of a string."""
-    entries = [Correction(REDUNDANT, m.text, m.label) for m in finding.labelled[:1]]
+def _corrections(finding: Finding) -> tuple[Correction, ...]:
     if finding.suggested:
-        entries = [_correction_to(new, finding.labelled) for new in finding.suggested]
-    return (entry for entry in entries if not entry.fault())
+        return tuple(_correction_to(new, finding.labelled) for new in finding.suggested)
+    return tuple(Correction(REDUNDANT, old.text, old.label) for old in finding.labelled)
+
+
+def _search(docs: Sequence[Doc], entries: Iterable[Correction]) -> list[SearchedText]:
+    finder = StringFinder(entry.new_string or entry.string for entry in entries)
+    return list(map(finder.search, with_progress(docs, "Grouping")))
+
+
+def _make(finding: Finding, entries: Sequence[Correction], text: SearchedText) -> bool:
+    """Whether the dictionaries can hold these entries, and would then make this very fix."""
+    try:
+        dictionaries = Dictionaries(entries)
+    except NoisyNerError:
+        return False
+    extent = Stretch(finding.start, finding.end)
+    places = {s: list(overlapping(text.places.get(s, ()), extent)) for s in dictionaries.strings}
+    before, after = (
+        [Stretch(*m[:3]) for m in side] for side in (finding.labelled, finding.suggested)
+    )
+    result, _ = dictionaries.correct(SearchedText(text.text, places), before)
+    return result == after and not any(entry.fault() for entry in entries)
 
 
 def _correction_to(new: Mention, labelled: Sequence[Mention]) -> Correction:
@@ -100,20 +132,18 @@ def _key(entry: Correction) -> tuple[str, str, str]:
     return entry.string, "" if entry.adds else entry.label, entry.new_string or entry.string
 
 
-def _count_places(entries: Sequence[Correction], docs: Sequence[Doc]) -> Counter[tuple[str, ...]]:
+def _count_places(
+    entries: Sequence[Correction], docs: Sequence[Doc], texts: Sequence[SearchedText]
+) -> Counter[tuple[str, ...]]:
     targets = defaultdict(set)
     for string, label, new_string in map(_key, entries):
         targets[string, label].add(new_string)
-    finder = StringFinder(string for strings in targets.values() for string in strings)
     counts: Counter[tuple[str, ...]] = Counter()
-    for doc in with_progress(docs, "Grouping"):
-        text, entities = finder.search(doc), entities_of(doc)
+    for text, entities in zip(texts, map(entities_of, docs), strict=True):
         for string, places in text.places.items():
             counts[string, "", string] += sum(not overlapping(entities, at) for at in places)
         for entity in entities:
             string = text.string_at(entity)
             for new in targets.get((string, entity.label), ()):
-                counts[string, entity.label, new] += new == string or (
-                    new in text.places and bool(overlapping(text.places[new], entity))
-                )
+                counts[string, entity.label, new] += bool(text.places_over(entity, new))
     return counts

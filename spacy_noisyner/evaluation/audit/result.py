@@ -7,7 +7,7 @@ from functools import cached_property
 from spacy.tokens import Doc
 
 from ...data.corrections.correcting import replace_entities
-from ...data.corrections.finding import Stretch
+from ...data.corrections.finding import Stretch, entities_of, overlapping
 from ...data.docs import set_marks
 from ...data.passages import unlabelled_copy
 from ...data.records import Mark
@@ -46,7 +46,14 @@ class Audit:
         for record, doc in enumerate(self.docs):
             copy, own = doc.copy(), by_record[record]
             if own:
-                old = [Stretch(*mention[:3]) for each in own for mention in each.labelled]
+                # These may have blank tokens at their edges, which a mention leaves out.
+                entities = entities_of(doc)
+                old = [
+                    e
+                    for each in own
+                    for m in each.labelled
+                    for e in overlapping(entities, Stretch(*m[:3]))
+                ]
                 new = [Stretch(*mention[:3]) for each in own for mention in each.suggested]
                 replace_entities(copy, old, dict.fromkeys(new))
             yield copy
