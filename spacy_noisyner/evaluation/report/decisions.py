@@ -60,11 +60,14 @@ def decisions_of(audit: Audit) -> dict[str, Any]:
 def _in_context(finding: Finding, sentence: Sentence) -> list[str]:
     start, end = finding.start - sentence.start, finding.end - sentence.start
     before, after = sentence.text[:start], sentence.text[end:]
-    return [
-        before if len(before) <= CONTEXT_CHARACTERS else "…" + before[-CONTEXT_CHARACTERS:],
-        sentence.text[start:end],
-        after if len(after) <= CONTEXT_CHARACTERS else after[:CONTEXT_CHARACTERS] + "…",
-    ]
+    return [_clipped(before[::-1])[::-1], sentence.text[start:end], _clipped(after)]
+
+
+def _clipped(text: str) -> str:
+    if len(text) <= CONTEXT_CHARACTERS:
+        return text
+    space = text.rfind(" ", CONTEXT_CHARACTERS * 3 // 4, CONTEXT_CHARACTERS)
+    return text[: space + 1 if space > 0 else CONTEXT_CHARACTERS] + "…"
 
 
 def _contradictions(groups: Sequence[Group]) -> Iterator[tuple[int, int]]:
