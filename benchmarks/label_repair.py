@@ -57,7 +57,7 @@ def sentence_ranking(result: Audit, gold: list[Doc], run: Path) -> dict[str, flo
     is_wrong = [entities_of(doc) != entities_of(true) for doc, true in zip(docs, gold, strict=True)]
     ours = np.zeros(len(docs))
     for sentence in result.sentences:
-        ours[sentence.record] += sentence.surprise
+        ours[sentence.record] = max(ours[sentence.record], sentence.score)
     opinions = RunRecord.beside(run / "model-best").opinions_on(docs)
     rows = opinions.probabilities.astype(float)
     rows /= rows.sum(axis=1, keepdims=True)

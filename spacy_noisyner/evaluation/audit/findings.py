@@ -50,13 +50,13 @@ class Finding:
 
 @dataclass(frozen=True)
 class Sentence:
-    """`surprise` is minus the log of the networks' probability that all its labels are right."""
+    """`score` is the networks' probability that its most doubtful word has a wrong label."""
 
     record: int
     start: int
     end: int
     text: str
-    surprise: float
+    score: float
     findings: tuple[Finding, ...]
     # All the networks' entities, each with its probability.
     entities: dict[Mention, float]
@@ -92,7 +92,7 @@ class _Text:
         labelled, label_tags = self._labels()
         best = best_valid_tags(self._log_probs) if self._given_tags is None else self._given_tags
         suggested = [Stretch(i, j, self._tag_set.label_of(best[i])) for i, j in tag_runs(best)]
-        surprises = -self._log_probs[np.arange(len(best)), label_tags] * self._is_judged
+        doubts = -np.expm1(self._log_probs[np.arange(len(best)), label_tags]) * self._is_judged
         findings = {
             each.extent: Finding(
                 each.kind,
@@ -114,7 +114,7 @@ class _Text:
                     start,
                     end,
                     text,
-                    float(surprises[own.start : own.end].sum()),
+                    float(doubts[own.start : own.end].max()),
                     tuple(findings[at] for at in overlapping(places, own)),
                     {
                         self._mention(at): self._probability(best, at)

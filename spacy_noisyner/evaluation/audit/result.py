@@ -24,7 +24,7 @@ class Audit:
     def __init__(self, docs: Sequence[Doc], opinions: Opinions) -> None:
         self.docs = docs
         self.labels = opinions.tag_set.labels
-        self.sentences: list[Sentence] = sorted(examine(docs, opinions), key=lambda s: -s.surprise)
+        self.sentences: list[Sentence] = sorted(examine(docs, opinions), key=lambda s: -s.score)
         findings = (finding for sentence in self.sentences for finding in sentence.findings)
         self.findings: list[Finding] = sorted(findings, key=lambda finding: -finding.score)
 
