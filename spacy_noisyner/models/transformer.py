@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from ..data.grouping import group_by_size
 from ..data.tags import Words
 from ..errors import NoisyNerError
-from . import pretrained
+from . import onednn, pretrained
 from .devices import has_bf16, to_device
 from .encoder import Encoder
 from .frozen_cache import FrozenCache
@@ -132,6 +132,7 @@ class TransformerEncoder(Encoder):
 
     def _load(self, source: str | Path, max_layers: int | None) -> None:
         self.tokenizer, self.transformer = pretrained.load_pretrained(source, max_layers)
+        onednn.speed_up(self.layers)
         positions = self.transformer.config.max_position_embeddings
         window = min(self.settings.window, positions - pretrained.first_position(self.transformer))
         self.split = WindowSplitter(self.tokenizer, window, self.settings.normalize)

@@ -1,0 +1,35 @@
+"""fp32 prediction through oneDNN, on the processors where torch's own choice is slow."""
+
+import torch
+from torch import Tensor, nn
+
+# In a narrower layer, the copies to oneDNN's tensors and back cost more than the product gains.
+NARROWEST = 256
+
+
+def outruns_mkl() -> bool:
+    """MKL leaves AMD's AVX-512 unused. Only AMD has SSE4a, which an older torch does not report."""
+    cpu = getattr(torch.cpu, "get_capabilities", dict)()
+    return bool(cpu.get("sse4a") and cpu.get("avx512_f"))
+
+
+class OneDNNLinear(nn.Linear):
+    """Has the weights of the layer that it replaces, so a saved pipeline is the same."""
+
+    def __init__(self, plain: nn.Linear) -> None:
+        nn.Module.__init__(self)
+        self.in_features, self.out_features = plain.in_features, plain.out_features
+        self.weight, self.bias = plain.weight, plain.bias
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not input.is_cpu or torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
+            return super().forward(input)
+        return super().forward(input.to_mkldnn()).to_dense()
+
+
+def speed_up(layers: nn.Module) -> None:
+    if not (torch.backends.mkldnn.is_available() and outruns_mkl()):
+        return
+    for name, layer in list(layers.named_modules()):
+        if isinstance(layer, nn.Linear) and layer.in_features >= NARROWEST:
+            layers.set_submodule(name, OneDNNLinear(layer))

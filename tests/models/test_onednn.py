@@ -1,0 +1,79 @@
+import pickle
+
+import pytest
+import torch
+
+from spacy_noisyner.models import onednn
+from spacy_noisyner.models.quantizing import quantize_encoder
+from tests import toy
+
+from .test_encoder import TEXTS, load
+
+pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
+
+
+@pytest.fixture(params=["bert", "distilbert"])
+def encoders(request, tmp_path, monkeypatch):
+    name = toy.save_encoder(tmp_path, request.param)
+    plain = load(name)
+    monkeypatch.setattr(onednn, "outruns_mkl", lambda: True)
+    monkeypatch.setattr(onednn, "NARROWEST", 1)
+    return plain, load(name)
+
+
+def vectors_and_engine(encoder):
+    with torch.profiler.profile() as profiler:
+        vectors = encoder(TEXTS)
+    return vectors, any("mkldnn_linear" in event.key for event in profiler.key_averages())
+
+
+@torch.no_grad()
+def test_prediction_gives_the_plain_vectors(encoders):
+    plain, fast = encoders
+    expected, uses_onednn = vectors_and_engine(plain)
+    assert not uses_onednn
+    for encoder in (fast, pickle.loads(pickle.dumps(fast))):
+        vectors, uses_onednn = vectors_and_engine(encoder)
+        assert uses_onednn
+        torch.testing.assert_close(vectors, expected)
+
+
+def test_learning_is_untouched(encoders):
+    for encoder in encoders:
+        encoder(TEXTS).square().sum().backward()
+    plain, fast = ({name: w.grad for name, w in each.named_parameters()} for each in encoders)
+    torch.testing.assert_close(fast, plain, rtol=0, atol=0)
+
+
+@torch.no_grad()
+def test_bf16_is_untouched(encoders):
+    with torch.autocast("cpu", torch.bfloat16):
+        assert torch.equal(*(encoder(TEXTS) for encoder in encoders))
+
+
+def test_the_saved_weights_are_the_same(encoders, tmp_path):
+    for i, encoder in enumerate(encoders):
+        encoder.to_disk(tmp_path / str(i))
+    plain, fast = ((tmp_path / i / "model.safetensors").read_bytes() for i in "01")
+    assert fast == plain
+
+
+@torch.no_grad()
+def test_it_can_be_quantized(encoders):
+    plain, fast = encoders
+    expected = plain(TEXTS)
+    assert (quantize_encoder(fast)(TEXTS) - expected).norm() / expected.norm() < 0.03
+
+
+@pytest.mark.parametrize(
+    ("cpu", "expected"),
+    [
+        ({"sse4a": True, "avx512_f": True}, True),
+        ({"sse4a": True, "avx512_f": False}, False),
+        ({"sse4a": False, "avx512_f": True}, False),
+        ({"neon": True}, False),
+    ],
+)
+def test_only_amd_with_avx512_takes_this_path(monkeypatch, cpu, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: cpu, raising=False)
+    assert onednn.outruns_mkl() is expected
