@@ -1,9 +1,8 @@
 """Where the time goes in an SCDL step and in prediction, by operation.
 
-    python benchmarks/profiles.py DATA_DIR [--work FOLDER]
+    python benchmarks/profiles.py DATA_DIR [--work FOLDER] [--json FILE]
 
---work is that of fast_models.py or int8.py, whose fp32 and int8 pipelines are profiled. The results
-go to benchmarks/results/profiles.json.
+--work is that of fast_models.py or int8.py, whose fp32 and int8 pipelines are profiled.
 """
 
 import argparse
@@ -22,7 +21,7 @@ from step_speed import OurStep, plain_step, seconds_for
 
 N_BATCHES = 3
 N_OPERATIONS = 16
-PRODUCTS = {"aten::mm", "aten::addmm", "MatMulIntegerToFloat"}
+PRODUCTS = {"aten::mm", "aten::addmm", "aten::mkldnn_linear", "MatMulIntegerToFloat"}
 
 
 def summarise(microseconds: Counter[str], seconds: float) -> dict:
@@ -40,7 +39,10 @@ def profile_torch(work: Callable[[], object]) -> dict:
     events = profiler.key_averages()
     result = summarise(Counter({event.key: event.self_cpu_time_total for event in events}), seconds)
     gflop = sum(event.flops for event in events if event.key in PRODUCTS) / 1e9
-    return result | {"products_gflop_a_second": gflop / seconds / result["share_in_products"]}
+    # The profiler does not count oneDNN's FLOPs.
+    if "aten::mkldnn_linear" not in result["operations"]:
+        result["products_gflop_a_second"] = gflop / seconds / result["share_in_products"]
+    return result
 
 
 def profile_step(recipe: str, corpus: Path) -> dict:
@@ -79,9 +81,10 @@ def main() -> None:
     parser.add_argument("data_dir", type=Path)
     parser.add_argument("--work", type=Path, default=Path("training/benchmarks/fast-models"))
     parser.add_argument("--only", nargs="+", help="some of the names in the results")
+    parser.add_argument("--json", type=Path, default=RESULTS / "profiles.json")
     args = parser.parse_args()
     name, train, sentences = read_text(args.data_dir)
-    results: dict = {"text": name}
+    results = load(args.json) | {"text": name}
     with step_bench(train, N_BATCHES) as (corpus, pool):
         jobs = {
             "fp32": (profile_fp32, args.work / "fp32/model-best", sentences),
@@ -92,7 +95,7 @@ def main() -> None:
         }
         for name in args.only or jobs:
             results[name] = pool.submit(*jobs[name]).result()
-            save(results, RESULTS / "profiles.json")
+            save(results, args.json)
 
 
 if __name__ == "__main__":
