@@ -5,6 +5,8 @@ from torch import Tensor, nn
 
 # In a narrower layer, the copies to oneDNN's tensors and back cost more than the product gains.
 NARROWEST = 256
+# oneDNN keeps a kernel in memory for each shape that it meets, so rows are padded to a multiple.
+ROW_MULTIPLE = 32
 
 
 def outruns_mkl() -> bool:
@@ -22,9 +24,13 @@ class OneDNNLinear(nn.Linear):
         self.weight, self.bias = plain.weight, plain.bias
 
     def forward(self, input: Tensor) -> Tensor:
-        if not input.is_cpu or torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
+        in_fp32_on_cpu = input.is_cpu and not torch.is_autocast_enabled("cpu")
+        if torch.is_grad_enabled() or not (in_fp32_on_cpu and torch.backends.mkldnn.enabled):
             return super().forward(input)
-        return super().forward(input.to_mkldnn()).to_dense()
+        rows = input.reshape(-1, self.in_features)
+        padded = nn.functional.pad(rows, (0, 0, 0, -len(rows) % ROW_MULTIPLE))
+        output = super().forward(padded.to_mkldnn()).to_dense()
+        return output[: len(rows)].view(*input.shape[:-1], self.out_features)
 
 
 def speed_up(layers: nn.Module) -> None:

@@ -38,6 +38,25 @@ def test_prediction_gives_the_plain_vectors(encoders):
         torch.testing.assert_close(vectors, expected)
 
 
+@torch.no_grad()
+def test_many_lengths_share_few_kernels():
+    plain = torch.nn.Linear(8, 4)
+    fast = onednn.OneDNNLinear(plain)
+    inputs = [torch.arange(length * 8.0).sin().view(1, length, 8) for length in range(1, 65)]
+    with torch.profiler.profile(record_shapes=True) as profiler:
+        outputs = [fast(each) for each in inputs]
+    products = [event for event in profiler.events() if "mkldnn_linear" in event.name]
+    assert {tuple(event.input_shapes[0]) for event in products} == {(32, 8), (64, 8)}
+    torch.testing.assert_close(outputs, [plain(each) for each in inputs])
+
+
+@torch.no_grad()
+def test_torch_can_switch_it_off(encoders, monkeypatch):
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
+    _, uses_onednn = vectors_and_engine(encoders[1])
+    assert not uses_onednn
+
+
 def test_learning_is_untouched(encoders):
     for encoder in encoders:
         encoder(TEXTS).square().sum().backward()
