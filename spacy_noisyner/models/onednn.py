@@ -6,7 +6,7 @@ from torch import Tensor, nn
 # In a narrower layer, the copies to oneDNN's tensors and back cost more than the product gains.
 NARROWEST = 256
 # oneDNN keeps a kernel in memory for each shape that it meets, so rows are padded to a multiple.
-ROW_MULTIPLE = 32
+ROW_MULTIPLE = 16
 
 
 def outruns_mkl() -> bool:

@@ -42,11 +42,11 @@ def test_prediction_gives_the_plain_vectors(encoders):
 def test_many_lengths_share_few_kernels():
     plain = torch.nn.Linear(8, 4)
     fast = onednn.OneDNNLinear(plain)
-    inputs = [torch.arange(length * 8.0).sin().view(1, length, 8) for length in range(1, 65)]
+    inputs = [torch.arange(length * 8.0).sin().view(1, length, 8) for length in range(1, 33)]
     with torch.profiler.profile(record_shapes=True) as profiler:
         outputs = [fast(each) for each in inputs]
     products = [event for event in profiler.events() if "mkldnn_linear" in event.name]
-    assert {tuple(event.input_shapes[0]) for event in products} == {(32, 8), (64, 8)}
+    assert {tuple(event.input_shapes[0]) for event in products} == {(16, 8), (32, 8)}
     torch.testing.assert_close(outputs, [plain(each) for each in inputs])
 
 
