@@ -99,6 +99,12 @@ def run_layers(layers: Iterable[nn.Module], hidden: Tensor, **attention_inputs: 
     return hidden.squeeze(0)
 
 
+def window_mask(positions: Tensor) -> Tensor:
+    """Lets each wordpiece of a row attend to its own window alone."""
+    windows = (positions == 0).cumsum(dim=0)
+    return torch.where(windows[:, None] == windows, 0.0, -1e9)[None, None]
+
+
 def packed_attention(
     module: nn.Module,
     query: Tensor,
@@ -113,14 +119,16 @@ def packed_attention(
 ) -> tuple[Tensor, None]:
     """Attention within each of the windows that lie end to end in one row.
 
-    An exported graph cannot loop over the windows, and gives a mask in place of their lengths.
+    An exported graph cannot loop over the windows, and a GPU is slow to, so those give a mask in
+    place of their lengths.
     """
     attend = nn.functional.scaled_dot_product_attention
     if attention_mask is not None:
-        return attend(query, key, value, attention_mask, scale=scaling).transpose(1, 2), None
-    # On a CPU, short windows are quicker in fp32 than in bf16.
-    inputs = (x.float() if x.is_cpu else x for x in (query, key, value))
-    windows = zip(*(x.split(window_lengths, dim=2) for x in inputs), strict=True)
+        output = attend(query, key, value, attention_mask, dropout_p=dropout, scale=scaling)
+        return output.transpose(1, 2), None
+    # Short windows are quicker in fp32 than in bf16.
+    parts = (x.float().split(window_lengths, dim=2) for x in (query, key, value))
+    windows = zip(*parts, strict=True)
     with torch.autocast("cpu", enabled=False):
         outputs = [attend(q, k, v, dropout_p=dropout, scale=scaling) for q, k, v in windows]
     return torch.cat([output.transpose(1, 2) for output in outputs], dim=1), None

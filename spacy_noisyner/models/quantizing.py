@@ -125,8 +125,7 @@ class _Row(nn.Module):
         self.transformer = transformer
 
     def forward(self, ids: Tensor, positions: Tensor) -> Tensor:
-        windows = (positions == 0).cumsum(dim=0)
-        mask = torch.where(windows[:, None] == windows, 0.0, -1e9)[None, None]
+        mask = pretrained.window_mask(positions)
         hidden = pretrained.embed(self.transformer, ids, positions)
         layers = pretrained.layers_of(self.transformer)
         return pretrained.run_layers(layers, hidden, attention_mask=mask)

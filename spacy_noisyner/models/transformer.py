@@ -164,7 +164,10 @@ class TransformerEncoder(Encoder):
         return self._run(self.layers[: self.n_frozen], hidden, row)
 
     def _run(self, layers: nn.ModuleList, hidden: Tensor, row: list[Window]) -> Tensor:
+        attention: dict[str, Any] = {"window_lengths": [len(window) for window in row]}
+        if not hidden.is_cpu:
+            positions = to_device(ids_and_positions(row)[1], self.device)
+            attention = {"attention_mask": pretrained.window_mask(positions)}
         # bf16 has the range of fp32, so the loss needs no scaling.
         with torch.autocast(self.device.type, torch.bfloat16) if self.uses_bf16 else nullcontext():
-            lengths = [len(window) for window in row]
-            return pretrained.run_layers(layers, hidden, window_lengths=lengths).float()
+            return pretrained.run_layers(layers, hidden, **attention).float()

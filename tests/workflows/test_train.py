@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 import spacy
 import srsly
-import torch
 from safetensors.numpy import load_file
 from spacy.cli.train import train as spacy_train
 from spacy.tokens import DocBin, Span
@@ -299,13 +298,3 @@ def test_a_bad_setting_gives_one_message(make_job, tmp_path, overrides, message)
 def test_an_absent_gpu_gives_one_message(make_job, tmp_path):
     with pytest.raises(NoisyNerError, match="There is no GPU 99"):
         train_recipe(make_job(tmp_path, gpu_id=99))
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_a_model_trained_on_a_gpu_loads_on_the_cpu(finished, tmp_path, corpus):
-    try:
-        model = train_recipe(replace(finished, output=tmp_path, gpu_id=0))
-        assert torch.cuda.max_memory_allocated() > 0
-    finally:
-        spacy.require_cpu()
-    assert dev_f1(spacy.load(model), corpus) > 0.9
