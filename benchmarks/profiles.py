@@ -17,7 +17,7 @@ import spacy
 import torch
 from command import RESULTS, load, save
 from speed import read_text, step_bench
-from step_speed import OurStep, plain_step, seconds_for
+from step_speed import OurStep, matrix_rate, plain_step, seconds_for
 
 N_BATCHES = 3
 N_OPERATIONS = 16
@@ -47,7 +47,17 @@ def profile_torch(work: Callable[[], object]) -> dict:
 
 def profile_step(recipe: str, corpus: Path) -> dict:
     step = OurStep(recipe, corpus)
-    return profile_torch(lambda: [step(batch) for batch in step.batches]) | {"steps": N_BATCHES}
+    rate = matrix_rate(step.dtype)
+    result = profile_torch(lambda: [step(batch) for batch in step.batches])
+    rate = max(rate, matrix_rate(step.dtype))
+    limit_seconds = sum(map(step.flops, step.batches)) / rate
+    return result | {
+        "steps": N_BATCHES,
+        "matrix_gflop_a_second": rate / 1e9,
+        "share_of_limit_if_only_products": (
+            limit_seconds / (result["seconds"] * result["share_in_products"])
+        ),
+    }
 
 
 def profile_plain(corpus: Path) -> dict:
