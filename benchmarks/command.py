@@ -4,9 +4,12 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from filelock import FileLock
 
 RESULTS = Path(__file__).parent / "results"
 # To save time, every tenth of CoNLL03's dev sentences chooses the network.
@@ -43,6 +46,12 @@ def load(file: Path) -> dict:
 def save(results: dict, file: Path) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
+
+
+def save_entry(name: str, result: dict, file: Path) -> None:
+    """Several runs may share the file at once."""
+    with FileLock(Path(tempfile.gettempdir(), f"noisyner-{file.name}.lock")):
+        save(dict(sorted((load(file) | {name: result}).items())), file)
 
 
 def train_gold(folder: Path) -> Path:

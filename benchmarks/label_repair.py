@@ -79,7 +79,7 @@ def main() -> None:
     args = parser.parse_args()
     file = RESULTS / "label_repair.json"
     for name in args.data_sets:
-        run = args.work / f"{name}-scdl"
+        run = args.work / f"{name}-scdl-0"
         result = audit(args.data_dir / name / DATA_SETS[name][1], model=run)
         gold = list(read_docs(train_gold(args.data_dir / name), spacy.blank("en")))
         if [doc.text for doc in gold] != [doc.text for doc in result.docs]:
