@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ..training.noise import NoiseSetting
 from ..workflows.train import TrainingJob, train_recipe
 from .job import RECIPE_HELP, with_training_job
 
@@ -18,6 +19,10 @@ def train(
     clean: Annotated[
         str, typer.Option(metavar="PATH", help="Trusted labels, on which the model finishes.")
     ] = "",
+    noise: Annotated[
+        NoiseSetting | None,
+        typer.Option(help="Entities are missing or extra, or little is wrong.  [default: auto]"),
+    ] = None,
 ) -> Path:
     """Train an entity recogniser on noisy labels. The same command resumes a stopped run.
 
@@ -27,5 +32,6 @@ def train(
     Example:
       noisyner train train.conll --dev dev.conll -o run --training.dropout 0.2
     """
-    overrides = ({"paths.clean": clean} if clean else {}) | job.overrides
+    chosen = {"paths.clean": clean, "training.before_update.noise": noise}
+    overrides = {name: value for name, value in chosen.items() if value} | job.overrides
     return train_recipe(replace(job, recipe=recipe, overrides=overrides))

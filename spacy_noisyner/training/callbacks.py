@@ -4,6 +4,7 @@ spaCy builds a callback more than once, so nothing is loaded until it is first c
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -15,6 +16,7 @@ from ..models.tagger import Tagger
 from .clean import CleanPhase, CleanSettings
 from .doubt import Doubt
 from .inputs import find_component, read_inputs
+from .noise import NoiseSetting, choose_noise
 from .phase import LabelPhase, Phase, Ramp
 from .run import Run, RunInputs
 from .scdl import DenoisingPhase, DenoisingSettings
@@ -34,7 +36,9 @@ class RunCallback:
         doubts: Sequence[Doubt | None],
         stop_word_rule: bool,
         clean: CleanSettings,
+        noise: NoiseSetting | None = None,
     ) -> None:
+        self._noise = noise
         self._clean = clean
         self._plan_phases = plan_phases
         self._peer = peer
@@ -57,7 +61,10 @@ class RunCallback:
         config = nlp.config.interpolate()
         students = [Student(component.model)]
         model_configs = [config["components"][component.name]["model"]]
-        if self._peer is not None:
+        if self._noise:
+            noise = choose_noise(self._noise, students[0].encoder, inputs.corpus)
+            inputs = replace(inputs, noise=noise)
+        if self._peer is not None and inputs.noise != "little":
             torch.manual_seed(inputs.seed + 1)
             self._peer.initialize(tag_set.labels, nlp.vocab.lang)
             students.append(Student(self._peer))
@@ -71,6 +78,13 @@ class RunCallback:
         return Run(phases, selection, inputs)
 
 
+def _plain_phase(
+    students: Sequence[Student], inputs: RunInputs, ramp_steps: int | None, doubt: Doubt | None
+) -> Phase:
+    steps = range(inputs.n_steps)
+    return LabelPhase("plain training", students, steps, Ramp(steps, ramp_steps), [doubt])
+
+
 @registry.callbacks("spacy-noisyner.Plain.v1")
 def create_plain_callback(
     doubt: Doubt | None = None,
@@ -81,8 +95,7 @@ def create_plain_callback(
     clean_rate: float = 0.5,
 ) -> RunCallback:
     def plan_phases(students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
-        steps = range(inputs.n_steps)
-        return [LabelPhase("plain training", students, steps, Ramp(steps, ramp_steps), [doubt])]
+        return [_plain_phase(students, inputs, ramp_steps, doubt)]
 
     clean = CleanSettings(clean_corpus, clean_epochs, clean_rate)
     return RunCallback(plan_phases, None, [doubt], stop_word_rule, clean)
@@ -109,6 +122,7 @@ def create_scdl_callback(
     clean_corpus: str | None = None,
     clean_epochs: int | None = None,
     clean_rate: float = 0.5,
+    noise: NoiseSetting | None = None,
 ) -> RunCallback:
     doubts = [doubt, peer_doubt] if co_training else [doubt]
     settings = DenoisingSettings(
@@ -116,6 +130,8 @@ def create_scdl_callback(
     )
 
     def plan_phases(students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
+        if inputs.noise == "little":
+            return [_plain_phase(students, inputs, ramp_steps, None)]
         warmup = range(warmup_epochs * inputs.steps_in_epoch)
         denoising = range(warmup.stop, inputs.n_steps)
         if not (warmup and denoising):
@@ -128,10 +144,16 @@ def create_scdl_callback(
             rates = [Ramp(range(inputs.n_steps), ramp_steps)] * 2
         else:
             rates = [Ramp(warmup, ramp_steps), Ramp(denoising, ramp_steps, restart_rate)]
+        own_doubts, own_settings = doubts, settings
+        if inputs.noise == "extra":
+            own_doubts = [None] * len(doubts)
+            own_settings = replace(settings, class_balance=class_balance and 0.0)
         return [
-            LabelPhase("warm-up", students, warmup, rates[0], doubts),
-            DenoisingPhase(students, denoising, rates[1], inputs.corpus, settings),
+            LabelPhase("warm-up", students, warmup, rates[0], own_doubts),
+            DenoisingPhase(students, denoising, rates[1], inputs.corpus, own_settings),
         ]
 
     clean = CleanSettings(clean_corpus, clean_epochs, clean_rate)
-    return RunCallback(plan_phases, peer if co_training else None, doubts, stop_word_rule, clean)
+    return RunCallback(
+        plan_phases, peer if co_training else None, doubts, stop_word_rule, clean, noise
+    )

@@ -16,6 +16,7 @@ from ..data.tags import Words
 from .allocator import keep_freed_memory
 from .forecast import Forecast
 from .log import Timer, format_duration, logger
+from .noise import NoiseKind
 from .phase import Phase, State, nest, unnest
 from .prediction import run_frozen_layers
 from .selection import Selection
@@ -36,6 +37,7 @@ class RunInputs:
     eval_frequency: int
     patience: int
     seed: int
+    noise: NoiseKind | None = None
 
 
 class Run:

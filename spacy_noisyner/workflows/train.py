@@ -125,7 +125,10 @@ def _train(
     settings = _resolve_settings(nlp)
     run = settings["before_update"].attach(nlp)
     run.loop_waits_for_end = True
-    identity = fingerprint | {"encoder weights": checkpoint.checksum_of_encoders(run)}
+    identity = fingerprint | {
+        "encoder weights": checkpoint.checksum_of_encoders(run),
+        "kind of noise": str(run.inputs.noise),
+    }
     if _can_resume(job, folder, identity):
         checkpoint.load_checkpoint(folder.checkpoint, run)
         logger.info(f"Resuming from step {run.step:,}")
@@ -148,7 +151,7 @@ def _train(
                 checkpoint.save_checkpoint(folder.checkpoint, run, identity)
             if signals:
                 raise Interrupted(signals[0], run.step)
-        nlp.meta[META_KEY]["fingerprint"] = fingerprint
+        nlp.meta[META_KEY] |= {"fingerprint": fingerprint, "noise": run.inputs.noise}
         with folder.publish() as staged:
             config.to_disk(staged / output.CONFIG)
             _write_results(staged, nlp, settings, run, examples)
