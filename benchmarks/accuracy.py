@@ -26,7 +26,8 @@ from spacy_noisyner.workflows.prepare import DATA_SETS, DataFiles
 ABLATIONS = ("consistency", "confidence", "co_training", "teachers", "soft_labels")
 # The flags that make each from the default recipe.
 VARIANTS = {"no-dev": ["--paths.dev", "null"]} | {
-    f"no-{part}": [f"--training.before_update.{part}", "false"] for part in ABLATIONS
+    f"no-{part}": ["--noise", "missing", f"--training.before_update.{part}", "false"]
+    for part in ABLATIONS
 }
 STRICT = ("ents_p", "ents_r", "ents_f")
 
@@ -68,7 +69,7 @@ def learning_curve(work: Path) -> dict[int, dict[str, float]]:
 
 
 def measure(data_set: str, recipe: str, seed: str, args: argparse.Namespace) -> dict[str, object]:
-    work = args.work / f"{data_set}-{recipe}-{seed}"
+    work = args.work / f"{data_set}-{recipe}-{seed}{'' if args.gpu_id < 0 else '-gpu'}"
     model, is_fresh = work / "model-best", not work.exists()
     work.mkdir(parents=True, exist_ok=True)
     lang, files = prepare(data_set, args.data_dir, work)

@@ -11,7 +11,7 @@ import random
 from pathlib import Path
 
 import spacy
-from command import RESULTS, load, noisyner, save_entry
+from command import RESULTS, load, noisyner, save
 
 from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.data.writing import write_docs
@@ -25,9 +25,7 @@ def main() -> None:
     parser.add_argument("--draws", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--work", type=Path, default=Path("training/benchmarks/few-clean"))
     parser.add_argument("--dev-only", action="store_true", help="do not score test")
-    parser.add_argument("--gpu-id", type=int, default=-1)
     args = parser.parse_args()
-    device = ["--gpu-id", args.gpu_id]
     data, file = args.data_dir / "wikigold", RESULTS / "few_clean.json"
     dev = list(read_docs(data / "dev.json", spacy.blank("en")))
     for draw in args.draws:
@@ -41,14 +39,13 @@ def main() -> None:
             "alone": [clean, "--recipe", "plain"],
         }
         for name, arguments in runs.items():
-            noisyner("train", *arguments, *device, "-o", work / name)
+            noisyner("train", *arguments, "-o", work / name)
             result = {}
             for split, labelled in splits.items():
                 scores = work / name / f"{split}.json"
-                model = work / name / "model-best"
-                noisyner("evaluate", model, labelled, *device, "--json", scores)
+                noisyner("evaluate", work / name / "model-best", labelled, "--json", scores)
                 result[split] = {key: load(scores)[key] for key in ("ents_p", "ents_r", "ents_f")}
-            save_entry(f"{name}, draw {draw}", result, file)
+            save(load(file) | {f"{name}, draw {draw}": result}, file)
 
 
 if __name__ == "__main__":

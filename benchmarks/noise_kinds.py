@@ -7,7 +7,6 @@ The names are those of accuracy.py, and :gold takes a set's true labels.
 
 import argparse
 import tempfile
-from dataclasses import asdict
 from pathlib import Path
 
 import spacy
@@ -40,7 +39,7 @@ def main() -> None:
         tag_set = TagSet(sorted(labels_in(example.reference for example in examples)))
         corpus = [drop_stop_word_entities(p, nlp.vocab) for p in passages_of(examples, tag_set)]
         estimate = estimate_noise(encoder, corpus)
-        result = {"kind": estimate.kind} | asdict(estimate) if estimate else {}
+        result = {key: getattr(estimate, key, None) for key in ("kind", "missed", "strays")}
         save_entry(name, result, RESULTS / "noise_kinds.json")
 
 

@@ -12,7 +12,7 @@ import random
 from pathlib import Path
 
 import spacy
-from command import RESULTS, load, noisyner, save_entry, train_gold
+from command import RESULTS, load, noisyner, save, train_gold
 from spacy.tokens import Doc
 
 from spacy_noisyner.data.reading import read_docs
@@ -37,25 +37,21 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--choices", nargs="+", default=["audit", "random"])
     parser.add_argument("--work", type=Path, default=Path("training/benchmarks"))
-    parser.add_argument("--gpu-id", type=int, default=-1)
     args = parser.parse_args()
-    device = ["--gpu-id", args.gpu_id]
     data, file = args.data_dir / "wikigold", RESULTS / "review.json"
     train, gold = data / "train.json", list(read_docs(train_gold(data), NLP))
 
     def record(name: str, run: Path, **more: int) -> None:
-        test = data / "test.json"
-        noisyner("evaluate", run / "model-best", test, *device, "--json", run / "test.json")
+        noisyner("evaluate", run / "model-best", data / "test.json", "--json", run / "test.json")
         scores = {key: load(run / "test.json")[key] for key in ("ents_p", "ents_r", "ents_f")}
-        save_entry(name, scores | more, file)
+        save(dict(sorted((load(file) | {name: scores | more}).items())), file)
 
     for seed in args.seeds:
-        flags = ["--seed", seed, *device]
         for choice in args.choices:
             work = args.work / f"review-{choice}-{seed}"
             if choice == "audit":
                 first = args.work / f"wikigold-scdl-{seed}"
-                noisyner("train", train, "--dev", data / "dev.json", *flags, "-o", first)
+                noisyner("train", train, "--dev", data / "dev.json", "--seed", seed, "-o", first)
                 record(f"none, seed {seed}", first)
                 noisyner(
                     "audit", train, "--model", first, "--review", N_SENTENCES, "-o", work / "audit"
@@ -64,7 +60,7 @@ def main() -> None:
             else:
                 clean = random.Random(seed).sample(gold, N_SENTENCES)
             write_docs(clean, work / "clean.spacy")
-            noisyner("train", train, "--clean", work / "clean.spacy", *flags, "-o", work)
+            noisyner("train", train, "--clean", work / "clean.spacy", "--seed", seed, "-o", work)
             n_entities = sum(len(doc.ents) for doc in clean)
             record(f"{choice}, seed {seed}", work, words=sum(map(len, clean)), entities=n_entities)
 

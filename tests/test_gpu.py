@@ -10,6 +10,7 @@ import srsly
 import torch
 from spacy.pipeline.tok2vec import DEFAULT_TOK2VEC_MODEL
 from spacy.tokens import DocBin
+from thinc.compat import has_cupy_gpu
 from typer.testing import CliRunner
 
 from spacy_noisyner.cli.app import app
@@ -23,7 +24,9 @@ from spacy_noisyner.workflows.train import train_recipe
 from tests import toy
 from tests.data.support import read
 
-pytestmark = pytest.mark.skipif(not torch.cuda.device_count(), reason="needs a GPU")
+pytestmark = pytest.mark.skipif(
+    not (torch.cuda.device_count() and has_cupy_gpu), reason="needs a GPU and the cuda extra"
+)
 
 TEXTS = [tuple(token.text for token in doc) for doc in toy.toy_docs(8, seed=3)]
 
@@ -59,7 +62,8 @@ def tagger_of(nlp):
 
 
 @pytest.mark.parametrize("head", toy.HEADS)
-@pytest.mark.parametrize(("bf16", "tolerance"), [(False, 1e-3), (True, 0.03)])
+# Even without bf16, cuDNN's LSTM rounds to TF32.
+@pytest.mark.parametrize(("bf16", "tolerance"), [(False, 0.005), (True, 0.03)])
 def test_a_gpu_gives_the_cpus_probabilities(roberta, tmp_path, head, bf16, tolerance):
     nlp = toy.train(toy.pipeline(roberta, head=head, window=16, bf16=bf16), 80)
     nlp.to_disk(tmp_path)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ..training.noise import NoiseSetting
+from ..workflows.recipe import NOISE
 from ..workflows.train import TrainingJob, train_recipe
 from .job import RECIPE_HELP, with_training_job
 
@@ -21,7 +22,7 @@ def train(
     ] = "",
     noise: Annotated[
         NoiseSetting | None,
-        typer.Option(help="Entities are missing or extra, or little is wrong.  [default: auto]"),
+        typer.Option(help="What is wrong with the labels. The default recipe estimates it."),
     ] = None,
 ) -> Path:
     """Train an entity recogniser on noisy labels. The same command resumes a stopped run.
@@ -32,6 +33,6 @@ def train(
     Example:
       noisyner train train.conll --dev dev.conll -o run --training.dropout 0.2
     """
-    chosen = {"paths.clean": clean, "training.before_update.noise": noise}
+    chosen = {"paths.clean": clean, NOISE: noise}
     overrides = {name: value for name, value in chosen.items() if value} | job.overrides
     return train_recipe(replace(job, recipe=recipe, overrides=overrides))

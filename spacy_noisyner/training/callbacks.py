@@ -38,7 +38,7 @@ class RunCallback:
         clean: CleanSettings,
         noise: NoiseSetting | None = None,
     ) -> None:
-        self._noise = noise
+        self.noise = noise
         self._clean = clean
         self._plan_phases = plan_phases
         self._peer = peer
@@ -61,8 +61,8 @@ class RunCallback:
         config = nlp.config.interpolate()
         students = [Student(component.model)]
         model_configs = [config["components"][component.name]["model"]]
-        if self._noise:
-            noise = choose_noise(self._noise, students[0].encoder, inputs.corpus)
+        if self.noise:
+            noise = choose_noise(self.noise, students[0].encoder, inputs.corpus)
             inputs = replace(inputs, noise=noise)
         if self._peer is not None and inputs.noise != "little":
             torch.manual_seed(inputs.seed + 1)
@@ -147,7 +147,8 @@ def create_scdl_callback(
         own_doubts, own_settings = doubts, settings
         if inputs.noise == "extra":
             own_doubts = [None] * len(doubts)
-            own_settings = replace(settings, class_balance=class_balance and 0.0)
+            if class_balance is not None:
+                own_settings = replace(settings, class_balance=0.0)
         return [
             LabelPhase("warm-up", students, warmup, rates[0], own_doubts),
             DenoisingPhase(students, denoising, rates[1], inputs.corpus, own_settings),

@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from ..errors import NoisyNerError
+from .noise import NoiseKind
 from .run import Run
 
 FORMAT_VERSION = 1
@@ -48,6 +49,10 @@ def require_same_run(path: Path, fingerprint: dict[str, str]) -> None:
 
 def load_checkpoint(path: Path, run: Run) -> None:
     run.load_state(load_file(path), _read_header(path)["values"])
+
+
+def saved_noise(path: Path) -> NoiseKind | None:
+    return _read_header(path)["values"].get("noise")
 
 
 def checksum_of_encoders(run: Run) -> str:

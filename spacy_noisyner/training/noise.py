@@ -9,28 +9,28 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.grouping import group_by_size
 from ..data.passages import Passage
 from ..data.tags import OUTSIDE, Allowed, Words, tag_runs
 from ..models.distributions import split_texts
-from ..models.transformer import TransformerEncoder
+from ..models.encoder import Encoder
 from .log import logger
-from .prediction import run_frozen_layers
 from .probe import entity_probabilities
 
 NoiseKind = Literal["missing", "extra", "little"]
 NoiseSetting = Literal["auto", "missing", "extra", "little"]
 RESPONSES: dict[NoiseKind, str] = {
-    "missing": "the labels miss entities, so training leans towards finding more",
-    "extra": "the labels have too many entities, so training does not lean towards finding more",
-    "little": "the labels look clean, so one network learns them as they are",
+    "missing": "training leans towards finding more entities than the labels have",
+    "extra": "training does not lean towards more entities: no doubts, and class_balance is 0",
+    "little": "one network learns the labels as they are: no peer, and none of SCDL's settings",
 }
 
-SAMPLE_WORDS = 15_000
-FEWEST_ENTITIES = 200
-# docs/benchmarks.md shows where real and injected noise falls beside these two.
-MOST_STRAYS = 0.01
-MOST_MISSED = 0.03
+USUAL_SAMPLE_WORDS, MOST_SAMPLE_WORDS = 15_000, 60_000
+# Of entities, and of O words.
+FEWEST_EXAMPLES = 200
+FEWEST_STRAYS = 5
+# docs/benchmarks.md shows where real and injected noise falls beside these shares.
+MANY_STRAYS = 0.01
+SOME_MISSED, MANY_MISSED = 0.03, 0.2
 TIMES_AS_OFTEN_OUTSIDE = 3
 
 
@@ -38,59 +38,78 @@ TIMES_AS_OFTEN_OUTSIDE = 3
 class NoiseEstimate:
     # Of the words that look most like names, the share that is O.
     missed: float
-    # Of the entities, the share that does not look like a name, and is mostly O elsewhere.
-    strays: float
+    # The entities that do not look like names, and are mostly O elsewhere.
+    n_strays: int
+    n_entities: int
+
+    @property
+    def strays(self) -> float:
+        return self.n_strays / self.n_entities
 
     @property
     def kind(self) -> NoiseKind:
-        if self.strays > MOST_STRAYS:
+        has_strays = self.strays > MANY_STRAYS and self.n_strays >= FEWEST_STRAYS
+        if has_strays and self.missed <= MANY_MISSED:
             return "extra"
-        return "missing" if self.missed > MOST_MISSED else "little"
+        return "missing" if self.missed > SOME_MISSED else "little"
 
     def __str__(self) -> str:
         return (
-            f"{self.missed:.1%} of the most name-like words have no label, "
-            f"and {self.strays:.1%} of the entities look like strays"
+            f"{self.missed:.1%} of the most name-like words have no label, and {self.strays:.1%} "
+            "of the entities look like strays. Their types were not checked"
         )
 
 
-def choose_noise(
-    setting: NoiseSetting, encoder: TransformerEncoder, corpus: Sequence[Passage]
-) -> NoiseKind:
-    """And say so in the log."""
+def choose_noise(setting: NoiseSetting, encoder: Encoder, corpus: Sequence[Passage]) -> NoiseKind:
     if setting != "auto":
-        logger.info(f"The noise is set to '{setting}': {RESPONSES[setting]}.")
+        logger.info(f"The noise is set to '{setting}', so {RESPONSES[setting]}.")
         return setting
     logger.info("Estimating the kind of noise")
     estimate = estimate_noise(encoder, corpus)
     kind = estimate.kind if estimate else "missing"
+    too_few = (
+        f"An estimate needs {FEWEST_EXAMPLES} entities and as many O words in a sample of up to "
+        f"{MOST_SAMPLE_WORDS:,} words"
+    )
     logger.info(
-        f"The noise is taken to be '{kind}': {RESPONSES[kind]}. "
-        f"{estimate or 'There are too few entities to estimate it'}. If that is wrong, set "
-        "--noise, or training.before_update.noise."
+        f"{estimate or too_few}. The noise is taken to be '{kind}', so {RESPONSES[kind]}. "
+        "To choose for yourself, set --noise or training.before_update.noise."
     )
     return kind
 
 
-def estimate_noise(encoder: TransformerEncoder, corpus: Sequence[Passage]) -> NoiseEstimate | None:
-    """None if there are too few entities to tell."""
-    sample = next(group_by_size(random.Random(0).sample(corpus, len(corpus)), SAMPLE_WORDS))
+def estimate_noise(encoder: Encoder, corpus: Sequence[Passage]) -> NoiseEstimate | None:
+    """None if there are too few labels to tell."""
+    sample = _draw_sample(corpus)
     runs = [tag_runs(passage.certain_tags) for passage in sample]
-    if sum(map(len, runs)) < FEWEST_ENTITIES:
-        return None
-    run_frozen_layers(encoder, [passage.words for passage in sample])
-    likeness = entity_probabilities(encoder, sample)
     allowed = np.concatenate([passage.allowed for passage in sample])
-    in_entity = ~allowed[:, OUTSIDE]
-    likeliest = np.argsort(-likeness, kind="stable")[: in_entity.sum() // 4]
+    in_entity, is_outside = ~allowed[:, OUTSIDE], _is_outside(allowed)
+    if min(sum(map(len, runs)), is_outside.sum()) < FEWEST_EXAMPLES:
+        return None
+    is_known = in_entity | is_outside
+    likeness = entity_probabilities(encoder, sample, in_entity, is_known)
+    likeliest = np.argsort(-likeness[is_known], kind="stable")[: in_entity.sum() // 4]
     by_passage = split_texts(likeness, list(map(len, sample)))
-    mostly_outside, base_rate = strings_mostly_outside(corpus), in_entity.mean()
+    mostly_outside, base_rate = strings_mostly_outside(corpus), in_entity[is_known].mean()
     is_stray = [
-        passage.words[start:end] in mostly_outside and own[start:end].max() < base_rate
+        passage.words[start:end] in mostly_outside and bool(own[start:end].max() < base_rate)
         for passage, own, entities in zip(sample, by_passage, runs, strict=True)
         for start, end in entities
     ]
-    return NoiseEstimate(float(_is_outside(allowed)[likeliest].mean()), float(np.mean(is_stray)))
+    missed = float(is_outside[is_known][likeliest].mean())
+    return NoiseEstimate(missed, sum(is_stray), len(is_stray))
+
+
+def _draw_sample(corpus: Sequence[Passage]) -> list[Passage]:
+    sample: list[Passage] = []
+    n_words = n_entities = 0
+    for passage in random.Random(0).sample(corpus, len(corpus)):
+        n_words += len(passage)
+        if n_words > (USUAL_SAMPLE_WORDS if n_entities >= FEWEST_EXAMPLES else MOST_SAMPLE_WORDS):
+            break
+        sample.append(passage)
+        n_entities += len(tag_runs(passage.certain_tags))
+    return sample
 
 
 def strings_mostly_outside(corpus: Sequence[Passage]) -> set[Words]:

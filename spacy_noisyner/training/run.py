@@ -125,6 +125,7 @@ class Run:
             "best": best,
             "metrics": self.metrics,
             "sums": self._sums,
+            "noise": self.inputs.noise,
         }
 
     def load_state(self, tensors: State, values: dict[str, Any]) -> None:

@@ -24,6 +24,7 @@ from .template import ROOT
 
 NATIVE_ENCODER = "spacy-noisyner.TransformerEncoder.v1"
 NATIVE_READER = "spacy-noisyner.Corpus.v1"
+NOISE = "training.before_update.noise"
 WARMUP_EPOCHS = "training.before_update.warmup_epochs"
 
 
@@ -61,6 +62,11 @@ def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
             raise NoisyNerError(
                 f"The recipe '{recipe}' takes no clean set. Leave out --clean, or use one that has "
                 "paths.clean, corpora.clean and clean_corpus, as scdl.cfg does."
+            )
+        if NOISE in overrides and "noise" not in (config["training"]["before_update"] or {}):
+            raise NoisyNerError(
+                f"The recipe '{recipe}' does not adapt to the kind of noise. Leave out --noise, or "
+                "use an SCDL recipe."
             )
         for name, value in overrides.items():
             _override(config, name, value)

@@ -123,12 +123,12 @@ def _train(
     logger.info("Loading the encoders")
     nlp = init_nlp(config, use_gpu=job.gpu_id)
     settings = _resolve_settings(nlp)
+    if folder.checkpoint.exists():
+        # Near a threshold, another processor could estimate another kind.
+        settings["before_update"].noise = checkpoint.saved_noise(folder.checkpoint)
     run = settings["before_update"].attach(nlp)
     run.loop_waits_for_end = True
-    identity = fingerprint | {
-        "encoder weights": checkpoint.checksum_of_encoders(run),
-        "kind of noise": str(run.inputs.noise),
-    }
+    identity = fingerprint | {"encoder weights": checkpoint.checksum_of_encoders(run)}
     if _can_resume(job, folder, identity):
         checkpoint.load_checkpoint(folder.checkpoint, run)
         logger.info(f"Resuming from step {run.step:,}")

@@ -6,7 +6,7 @@ import spacy
 import torch
 
 from spacy_noisyner.data.passages import Passage
-from spacy_noisyner.models import transformer
+from spacy_noisyner.models import pretrained, transformer
 from spacy_noisyner.training.phase import LabelPhase, Ramp
 from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
 from spacy_noisyner.training.student import Student
@@ -37,6 +37,19 @@ def test_learning_stays_on_the_device_and_reads_nothing_back(bert, head):
         phase.begin()
         assert all(value.is_meta for value in phase.learn(CORPUS, 0.1).values())
     assert all(weight.grad.is_meta for weight in tagger.trainable_weights().values())
+
+
+def test_the_gpus_masked_attention_is_the_cpus_loop():
+    torch.manual_seed(0)
+    inputs = None, *torch.randn(3, 1, 2, 5, 4)
+    mask = pretrained.window_mask(torch.tensor([0, 1, 2, 0, 1]))
+
+    def attend(mask, dropout):
+        settings = {"window_lengths": [3, 2], "dropout": dropout, "scaling": 0.5}
+        return pretrained.packed_attention(*inputs, mask, **settings)[0]
+
+    torch.testing.assert_close(attend(mask, 0.0), attend(None, 0.0))
+    assert not torch.allclose(attend(mask, 0.5), attend(mask, 0.0))
 
 
 def test_only_the_encoder_runs_in_bf16_and_on_a_cpu_only_in_a_run(bert, monkeypatch):

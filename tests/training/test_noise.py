@@ -1,17 +1,23 @@
 import random
+import signal
 import zlib
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 import spacy
 import srsly
 import torch
+from typer.testing import CliRunner
 
+from spacy_noisyner.cli.app import app
 from spacy_noisyner.data.passages import Passage
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.training import noise
-from spacy_noisyner.training.noise import estimate_noise, strings_mostly_outside
+from spacy_noisyner.training.noise import NoiseEstimate, estimate_noise, strings_mostly_outside
 from spacy_noisyner.training.probe import entity_probabilities
+from spacy_noisyner.workflows import train
+from spacy_noisyner.workflows.interruption import Interrupted
 from spacy_noisyner.workflows.train import train_recipe
 
 CALLBACK = "training.before_update"
@@ -20,9 +26,6 @@ LABELS = {"O": [1, 0, 0], "B": [0, 1, 0], "I": [0, 0, 1], "?": [1, 1, 1]}
 
 class SpellingEncoder:
     """One dimension says whether a word has a capital, and the others tell words apart."""
-
-    def remember(self, texts):
-        return []
 
     def set_mode(self, dropout):
         pass
@@ -64,11 +67,32 @@ def true_label(word, rng):
     ],
     ids=["gold", "a term list", "a hasty annotator", "added at random", "unknown is not missed"],
 )
-def test_the_kind_of_noise_is_recognised(label_of, kind):
-    assert estimate_noise(SpellingEncoder(), sentences(label_of)).kind == kind
+@pytest.mark.parametrize("share_unknown", [0, 0.8])
+def test_the_kind_of_noise_is_recognised(label_of, kind, share_unknown):
+    def with_unknowns(word, rng):
+        return "?" if rng.random() < share_unknown else label_of(word, rng)
+
+    assert estimate_noise(SpellingEncoder(), sentences(with_unknowns, n=2500)).kind == kind
 
 
-def test_a_small_corpus_gives_no_estimate():
+@pytest.mark.parametrize(
+    ("missed", "n_strays", "n_entities", "kind"),
+    [(0.1, 20, 1000, "extra"), (0.6, 20, 1000, "missing"), (0.1, 3, 200, "missing")],
+)
+def test_a_few_strays_do_not_outweigh_missed_names(missed, n_strays, n_entities, kind):
+    assert NoiseEstimate(missed, n_strays, n_entities).kind == kind
+
+
+def test_the_sample_grows_where_entities_are_sparse():
+    corpus = sentences(
+        lambda word, rng: true_label(word, rng) if rng.random() < 0.04 else "O", 9000
+    )
+    assert estimate_noise(SpellingEncoder(), corpus).n_entities == 200
+
+
+def test_too_few_labels_give_no_estimate():
+    no_outside = sentences(lambda word, rng: "B" if word.istitle() else "?")
+    assert estimate_noise(SpellingEncoder(), no_outside) is None
     assert estimate_noise(SpellingEncoder(), sentences(true_label, n=199)) is None
 
 
@@ -76,7 +100,9 @@ def test_the_probe_never_sees_the_label_of_the_word_that_it_judges():
     def probabilities(label):
         corpus = sentences(lambda word, rng: label if word == "word7" else true_label(word, rng))
         is_that_word = np.concatenate([p.words for p in corpus]) == "word7"
-        return entity_probabilities(SpellingEncoder(), corpus)[is_that_word].tolist()
+        in_entity = np.concatenate([p.certain_tags for p in corpus]) > 0
+        found = entity_probabilities(SpellingEncoder(), corpus, in_entity, np.ones_like(in_entity))
+        return found[is_that_word].tolist()
 
     assert probabilities("B") == probabilities("O") != []
 
@@ -93,7 +119,7 @@ def metrics_of(job):
 
 
 def test_with_little_noise_the_run_is_plain_training(make_job, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(noise, "estimate_noise", lambda *_: noise.NoiseEstimate(0.012, 0.0))
+    monkeypatch.setattr(noise, "estimate_noise", lambda *_: NoiseEstimate(0.012, 0, 200))
     plain = metrics_of(make_job(tmp_path / "plain", recipe="plain"))
 
     assert metrics_of(make_job(tmp_path / "default")) == plain
@@ -111,6 +137,39 @@ def test_extra_entities_turn_off_the_lean_towards_recall(make_job, tmp_path, cap
     )
     assert extra == no_lean != missing
     assert "The noise is set to 'extra'" in capsys.readouterr().out
+
+
+def test_an_estimate_of_missing_changes_no_weight(make_job, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(noise, "FEWEST_EXAMPLES", 50)
+    monkeypatch.setattr(NoiseEstimate, "kind", "missing")
+    told = metrics_of(make_job(tmp_path / "told", {f"{CALLBACK}.noise": "missing"}))
+    assert metrics_of(make_job(tmp_path / "estimated")) == told
+    assert "name-like" in capsys.readouterr().out
+
+
+def test_a_resumed_run_keeps_its_kind_of_noise(make_job, tmp_path, monkeypatch):
+    def estimate_and_stop(*_):
+        monkeypatch.setattr(noise, "estimate_noise", lambda *_: NoiseEstimate(0.5, 0, 200))
+        monkeypatch.setattr(train, "deferred_signals", lambda: nullcontext([signal.SIGTERM]))
+        return NoiseEstimate(0.0, 0, 200)
+
+    monkeypatch.setattr(noise, "estimate_noise", estimate_and_stop)
+    with pytest.raises(Interrupted):
+        train_recipe(make_job(tmp_path))
+    monkeypatch.setattr(train, "deferred_signals", lambda: nullcontext([]))
+
+    assert {row["phase"] for row in metrics_of(make_job(tmp_path))} == {"plain training"}
+
+
+def test_the_flag_reaches_the_run_or_is_refused(corpus, bert, tmp_path):
+    def noisyner_train(*flags):
+        command = ["train", corpus / "train.spacy", "-o", tmp_path, "--noise", "little", *flags]
+        return CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False).output
+
+    for recipe in ("plain", "cnn"):
+        with pytest.raises(NoisyNerError, match="Leave out --noise"):
+            noisyner_train("--recipe", recipe)
+    assert "set to 'little'" in noisyner_train("--encoder", bert, "--training.max_steps", 1)
 
 
 def test_an_unknown_kind_of_noise_gives_the_choices(make_job, tmp_path):
