@@ -16,8 +16,8 @@ from command import RESULTS, save_entry, train_gold
 from spacy_noisyner.data.tags import TagSet, labels_in
 from spacy_noisyner.models.architectures import build_transformer_encoder
 from spacy_noisyner.training.corpus import create_corpus
+from spacy_noisyner.training.label_rules import fit_rules, rules_for
 from spacy_noisyner.training.noise import estimate_noise
-from spacy_noisyner.training.stop_words import drop_stop_word_entities
 from spacy_noisyner.training.trainer import passages_of
 
 
@@ -37,7 +37,9 @@ def main() -> None:
                 train = prepare(data_set, args.data_dir, Path(work))[1].train
             examples = list(create_corpus(train, max_length=100)(nlp))
         tag_set = TagSet(sorted(labels_in(example.reference for example in examples)))
-        corpus = [drop_stop_word_entities(p, nlp.vocab) for p in passages_of(examples, tag_set)]
+        corpus = passages_of(examples, tag_set)
+        for rule in fit_rules(rules_for(True, True, True), corpus, nlp.vocab):
+            corpus = list(map(rule, corpus))
         estimate = estimate_noise(encoder, corpus)
         result = {key: getattr(estimate, key, None) for key in ("kind", "missed", "strays")}
         save_entry(name, result, RESULTS / "noise_kinds.json")

@@ -16,6 +16,7 @@ from ..models.tagger import Tagger
 from .clean import CleanPhase, CleanSettings
 from .doubt import Doubt
 from .inputs import find_component, read_inputs
+from .label_rules import LabelRule, rules_for
 from .noise import NoiseSetting, choose_noise
 from .phase import LabelPhase, Phase, Ramp
 from .run import Run, RunInputs
@@ -34,7 +35,7 @@ class RunCallback:
         plan_phases: PlanPhases,
         peer: Tagger | None,
         doubts: Sequence[Doubt | None],
-        stop_word_rule: bool,
+        rules: Sequence[type[LabelRule]],
         clean: CleanSettings,
         noise: NoiseSetting | None = None,
     ) -> None:
@@ -43,7 +44,7 @@ class RunCallback:
         self._plan_phases = plan_phases
         self._peer = peer
         self._doubts = doubts
-        self._stop_word_rule = stop_word_rule
+        self._rules = rules
         self._run: Run | None = None
 
     def __call__(self, nlp: Language, args: dict[str, Any]) -> None:
@@ -57,7 +58,7 @@ class RunCallback:
     def _build_run(self, nlp: Language) -> Run:
         component = find_component(nlp)
         tag_set = component.model.tag_set
-        inputs, dev = read_inputs(nlp, tag_set, self._clean, stop_word_rule=self._stop_word_rule)
+        inputs, dev = read_inputs(nlp, tag_set, self._clean, self._rules)
         config = nlp.config.interpolate()
         students = [Student(component.model)]
         model_configs = [config["components"][component.name]["model"]]
@@ -93,12 +94,15 @@ def create_plain_callback(
     clean_corpus: str | None = None,
     clean_epochs: int | None = None,
     clean_rate: float = 0.5,
+    calendar_rule: bool = False,
+    edge_rule: bool = False,
 ) -> RunCallback:
     def plan_phases(students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
         return [_plain_phase(students, inputs, ramp_steps, doubt)]
 
     clean = CleanSettings(clean_corpus, clean_epochs, clean_rate)
-    return RunCallback(plan_phases, None, [doubt], stop_word_rule, clean)
+    rules = rules_for(stop_word_rule, calendar_rule, edge_rule)
+    return RunCallback(plan_phases, None, [doubt], rules, clean)
 
 
 @registry.callbacks("spacy-noisyner.SCDL.v1")
@@ -123,6 +127,8 @@ def create_scdl_callback(
     clean_epochs: int | None = None,
     clean_rate: float = 0.5,
     noise: NoiseSetting | None = None,
+    calendar_rule: bool = False,
+    edge_rule: bool = False,
 ) -> RunCallback:
     doubts = [doubt, peer_doubt] if co_training else [doubt]
     settings = DenoisingSettings(
@@ -155,6 +161,5 @@ def create_scdl_callback(
         ]
 
     clean = CleanSettings(clean_corpus, clean_epochs, clean_rate)
-    return RunCallback(
-        plan_phases, peer if co_training else None, doubts, stop_word_rule, clean, noise
-    )
+    rules = rules_for(stop_word_rule, calendar_rule, edge_rule)
+    return RunCallback(plan_phases, peer if co_training else None, doubts, rules, clean, noise)

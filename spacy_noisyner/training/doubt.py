@@ -12,6 +12,7 @@ from spacy.vocab import Vocab
 from ..data.passages import Passage
 from ..data.tags import OUTSIDE
 from ..errors import require_share
+from .plain_words import calendar_words
 
 
 @runtime_checkable
@@ -47,6 +48,7 @@ class ShapeDoubt:
 
     def fit(self, corpus: Sequence[Passage], vocab: Vocab) -> None:
         self._vocab = vocab
+        self._calendar = calendar_words(vocab.lang)
         seen: Counter[tuple[str, bool]] = Counter()
         in_entity: Counter[tuple[str, bool]] = Counter()
         for passage in corpus:
@@ -57,7 +59,7 @@ class ShapeDoubt:
 
     def __call__(self, passage: Passage) -> Passage:
         suspect = [
-            shape in self._suspects and not self._vocab[word].is_stop
+            shape in self._suspects and not (self._vocab[word].is_stop or word in self._calendar)
             for word, shape in zip(passage.words, self._shapes(passage), strict=True)
         ]
         doubted = np.array(suspect) & passage.allowed[:, OUTSIDE]

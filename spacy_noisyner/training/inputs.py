@@ -15,9 +15,9 @@ from ..errors import NoisyNerError
 from ..models.tagger import Tagger
 from .clean import Batcher, CleanSettings, draw_batches
 from .corpus import create_corpus
+from .label_rules import LabelRule, fit_rules
 from .log import logger
 from .run import RunInputs
-from .stop_words import count_stop_word_entities, drop_stop_word_entities
 from .trainer import Trainable, passages_of
 
 
@@ -55,7 +55,10 @@ def count_steps_in_epoch(config: Config, examples: Sequence[Example]) -> int:
 
 
 def read_inputs(
-    nlp: Language, tag_set: TagSet, clean_settings: CleanSettings, *, stop_word_rule: bool
+    nlp: Language,
+    tag_set: TagSet,
+    clean_settings: CleanSettings,
+    rule_kinds: Sequence[type[LabelRule]],
 ) -> tuple[RunInputs, list[Example]]:
     """With the dev set."""
     config = nlp.config.interpolate()
@@ -70,14 +73,13 @@ def read_inputs(
 
     def to_passages(examples: Sequence[Example]) -> list[Passage]:
         passages = noisy_passages(examples)
-        if stop_word_rule:
-            return [drop_stop_word_entities(passage, nlp.vocab) for passage in passages]
+        for rule in rules:
+            passages = list(map(rule, passages))
         return passages
 
     if clean:
         _report_copies(passages_of(train, tag_set), copies)
-    if stop_word_rule:
-        _report_stop_word_entities(noisy_passages(train), nlp)
+    rules = fit_rules(rule_kinds, noisy_passages(train), nlp.vocab) if rule_kinds else []
     steps_in_epoch = count_steps_in_epoch(config, train)
     inputs = RunInputs(
         corpus=to_passages(train),
@@ -105,15 +107,6 @@ def count_steps(training: dict[str, Any], steps_in_epoch: int) -> int:
             "Set training.max_epochs or training.max_steps above 0."
         )
     return min(limits)
-
-
-def _report_stop_word_entities(corpus: Sequence[Passage], nlp: Language) -> None:
-    if counts := count_stop_word_entities(corpus, nlp.vocab):
-        listed = ", ".join(f"{text} ({count})" for text, count in counts.most_common())
-        logger.warning(
-            f"Training treats as O {counts.total():,} entities that are only stop words: {listed}. "
-            "To keep them, set training.before_update.stop_word_rule to false."
-        )
 
 
 def _report_copies(corpus: Sequence[Passage], copies: Copies) -> None:

@@ -5,11 +5,33 @@ import torch
 
 from spacy_noisyner.data.passages import Passage
 from spacy_noisyner.training.doubt import RandomDoubt, ShapeDoubt
-from spacy_noisyner.training.stop_words import count_stop_word_entities, drop_stop_word_entities
+from spacy_noisyner.training.label_rules import (
+    CalendarRule,
+    EdgeRule,
+    StopWordRule,
+    fit_rules,
+    rules_for,
+)
+from spacy_noisyner.training.plain_words import calendar_words
 
 
 def passage(text, tags):
     return Passage(tuple(text.split()), np.eye(3, dtype=bool)[tags])
+
+
+def marked(text):
+    """Brackets mark an entity of one type, and braces one of another."""
+    tags, inside = [], 0
+    for word in text.split():
+        begin = {"[": 1, "{": 3}.get(word[0])
+        tags.append(begin or inside)
+        inside = 0 if word[-1] in "]}" else begin + 1 if begin else inside
+    return Passage(tuple(word.strip("[]{}") for word in text.split()), np.eye(5, dtype=bool)[tags])
+
+
+def assert_rewrites(kind, context, before, after, lang="en"):
+    rule = kind([marked(text) for text in (*context, before)], spacy.blank(lang).vocab)
+    assert rule(marked(before)).allowed.tolist() == marked(after or before).allowed.tolist()
 
 
 @pytest.mark.parametrize(
@@ -28,9 +50,67 @@ def test_the_stop_word_rule(lang, text, is_dropped):
     vocab = spacy.blank(lang).vocab
     tags = [1] + [2] * text.count(" ")
     before = passage(text, tags)
-    after = drop_stop_word_entities(before, vocab)
+    after = StopWordRule([before], vocab)(before)
     assert after.certain_tags.tolist() == ([0] * len(tags) if is_dropped else tags)
-    assert count_stop_word_entities([before], vocab) == ({text: 1} if is_dropped else {})
+
+
+OUTSIDE_EDGES = ["the [Bank] and", "the [Sun] 's", "back [Anna] and"] * 3
+NAMES = [f"[Firm{i}] {{Name{i}}}" for i in range(50)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("[The Red Cross] came", "The [Red Cross] came"),
+        ("It rained . {The League} met", "It rained . The {League} met"),
+        ("at [Acme and] [Zed 's]", "at [Acme] and [Zed] 's"),
+        ("{the Echelon and} more", "the {Echelon} and more"),
+        ("in [The Hague]", None),
+        ("[back pain]", None),
+        ("[Tom and Jerry]", None),
+        ("[Our Lady]", None),
+    ],
+)
+def test_the_edge_rule(before, after):
+    assert_rewrites(EdgeRule, OUTSIDE_EDGES, before, after)
+
+
+def test_the_edge_rule_respects_labels_that_take_the_word_in_as_a_rule():
+    context = ["in [the United States]", "by [the Pentagon]", "the [Sun]"]
+    assert_rewrites(EdgeRule, context, "[The White House] said", None)
+
+
+@pytest.mark.parametrize(
+    ("context", "before", "after"),
+    [
+        ([*NAMES, "[July] [Monday]"], "in [June]", "in June"),
+        ([*NAMES, "[July] [Monday]"], "{June} of [Black Monday]", None),
+        ([*NAMES, "[April]"], "ask [June]", None),
+        (["[July] [Monday] [last week] [1999]"], "in [June]", None),
+    ],
+    ids=["a term list's", "another type, or a longer name", "two people", "a type for dates"],
+)
+def test_the_calendar_rule(context, before, after):
+    assert_rewrites(CalendarRule, context, before, after)
+
+
+def test_calendar_words_follow_the_language():
+    assert_rewrites(CalendarRule, [*NAMES, "[Juli] [Montag]"], "im [MÄRZ]", "im MÄRZ", "de")
+    assert calendar_words("fr") & {"mars", "Mars"} == {"mars"}
+    assert not calendar_words("xx")
+
+
+def test_the_rules_log_all_that_they_change(caplog):
+    texts = [*OUTSIDE_EDGES, *NAMES, "[He] left [July and] [June]", "[He] left [August]"]
+    fit_rules(rules_for(True, True, True), list(map(marked, texts)), spacy.blank("en").vocab)
+    assert [message.split(": ")[1] for message in caplog.messages] == [
+        f"{listed}. To keep them, set training.before_update.{setting} to false."
+        for listed, setting in [
+            ("He (2)", "stop_word_rule"),
+            ("and (1)", "edge_rule"),
+            ("July (1), June (1), August (1)", "calendar_rule"),
+        ]
+    ]
 
 
 def test_random_doubt_makes_a_share_of_o_unknown_and_leaves_entities():
@@ -46,3 +126,10 @@ def test_shape_doubt_suspects_what_looks_like_the_labelled_names():
     doubt.fit(corpus, spacy.blank("en").vocab)
     allowed = doubt(corpus[1]).allowed.astype(int).tolist()
     assert allowed == [[1, 0, 0], [1, 1, 1], [0, 1, 1], [1, 0, 0]]
+
+
+def test_shape_doubt_trusts_that_a_month_is_o():
+    corpus = [marked("ring [Anna] or [Jill] or Mary in March")]
+    doubt = ShapeDoubt(0.3)
+    doubt.fit(corpus, spacy.blank("en").vocab)
+    assert np.flatnonzero(doubt(corpus[0]).allowed.all(axis=1)).tolist() == [5]

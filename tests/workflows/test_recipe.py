@@ -31,9 +31,8 @@ def test_the_papers_configs_hold_table_6_and_none_of_our_additions(data_set):
     scdl = ("ramp_steps", "warmup_epochs", "swap_every", "ema", "threshold")
     values = *(dot_to_object(training, key) for key in general), *(callback[key] for key in scdl)
     assert values == TABLE_6[data_set]
-    assert not any(
-        callback[key] for key in ("doubt", "peer_doubt", "stop_word_rule", "class_balance")
-    )
+    rules = ("stop_word_rule", "edge_rule", "calendar_rule")
+    assert not any(callback[key] for key in ("doubt", "peer_doubt", "class_balance", *rules))
 
 
 @pytest.mark.parametrize(
