@@ -39,22 +39,29 @@ def stock_pipeline(encoder: str, labels: Sequence[str]) -> Language:
     return nlp
 
 
-def compare(models: dict[str, Path], sentences: Sequence[str]) -> dict[str, dict]:
-    """They take turns, and each keeps its best round. The baseline has the first's encoder."""
-    ours = {name: spacy.load(path) for name, path in models.items()}
-    first = next(iter(ours.values()))
-    encoder = first.config["components"]["noisy_ner"]["model"]["encoder"]["name"]
-    labels = first.get_pipe("noisy_ner").labels
-    pipelines = {"stock": stock_pipeline(encoder, labels), **ours}
+def stock_like(ours: Language) -> Language:
+    encoder = ours.config["components"]["noisy_ner"]["model"]["encoder"]["name"]
+    return stock_pipeline(encoder, ours.get_pipe("noisy_ner").labels)
+
+
+def texts_by_kind(sentences: Sequence[str]) -> dict[str, Sequence[str]]:
     words = " ".join(sentences).split()
     starts = range(0, len(words) - WORDS_IN_DOCUMENT + 1, WORDS_IN_DOCUMENT)
     documents = [" ".join(words[start : start + WORDS_IN_DOCUMENT]) for start in starts]
+    return {"sentences": sentences, "documents": documents}
+
+
+def compare(models: dict[str, Path], sentences: Sequence[str]) -> dict[str, dict]:
+    """They take turns, and each keeps its best round. The baseline has the first's encoder."""
+    ours = {name: spacy.load(path) for name, path in models.items()}
+    pipelines = {"stock": stock_like(next(iter(ours.values()))), **ours}
+    words = " ".join(sentences).split()
     short = [" ".join(words[start : start + 12]) for start in range(0, 12 * 30, 12)]
     results = {}
     for name, nlp in pipelines.items():
         delays = [seconds_for(nlp, text) for text in short]
         results[name] = {"delay_ms": 1000 * statistics.median(delays)}
-    for kind, texts in {"sentences": sentences, "documents": documents}.items():
+    for kind, texts in texts_by_kind(sentences).items():
         n_words = sum(len(text.split()) for text in texts)
         rates = dict.fromkeys(pipelines, 0.0)
         for name, nlp in [*pipelines.items()] * ROUNDS:

@@ -8,7 +8,7 @@
 import argparse
 import tempfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from unittest import mock
 
@@ -16,6 +16,7 @@ import onnxruntime
 import spacy
 import torch
 from command import RESULTS, load, save
+from prediction_speed import ROUNDS, stock_like, texts_by_kind
 from speed import read_text, step_bench
 from step_speed import OurStep, matrix_rate, plain_step, seconds_for
 
@@ -31,6 +32,10 @@ def summarise(microseconds: Counter[str], seconds: float) -> dict:
         "share_in_products": sum(shares.get(name, 0) for name in PRODUCTS),
         "operations": dict(list(shares.items())[:N_OPERATIONS]),
     }
+
+
+def seconds_in_products(profile: dict) -> float:
+    return profile["seconds"] * profile["share_in_products"]
 
 
 def profile_torch(work: Callable[[], object]) -> dict:
@@ -54,9 +59,7 @@ def profile_step(recipe: str, corpus: Path) -> dict:
     return result | {
         "steps": N_BATCHES,
         "matrix_gflop_a_second": rate / 1e9,
-        "share_of_limit_if_only_products": (
-            limit_seconds / (result["seconds"] * result["share_in_products"])
-        ),
+        "share_of_limit_if_only_products": limit_seconds / seconds_in_products(result),
     }
 
 
@@ -65,25 +68,38 @@ def profile_plain(corpus: Path) -> dict:
     return profile_torch(lambda: step(batches[0])) | {"steps": 1}
 
 
-def profile_fp32(model: Path, sentences: list[str]) -> dict:
+def profile_fp32(model: Path, texts: Sequence[str]) -> dict:
     nlp = spacy.load(model)
-    nlp(sentences[0])
-    return profile_torch(lambda: list(nlp.pipe(sentences)))
+    nlp(texts[0])
+    return profile_torch(lambda: list(nlp.pipe(texts)))
 
 
-def profile_int8(model: Path, sentences: list[str]) -> dict:
+def profile_int8(model: Path, texts: Sequence[str]) -> dict:
     with tempfile.TemporaryDirectory() as folder:
         options = onnxruntime.SessionOptions()
         options.enable_profiling, options.profile_file_prefix = True, f"{folder}/profile"
         with mock.patch("onnxruntime.SessionOptions", lambda: options):
             nlp = spacy.load(model)
-        seconds = seconds_for(lambda: list(nlp.pipe(sentences)))
+        seconds = seconds_for(lambda: list(nlp.pipe(texts)))
         events = load(Path(nlp.get_pipe("noisy_ner").model.encoder._session().end_profiling()))
     microseconds: Counter[str] = Counter()
     for event in events:
         if event["cat"] == "Node":
             microseconds[event["args"]["op_name"]] += event["dur"]
     return summarise(microseconds, seconds)
+
+
+def profile_prediction(work: Path, texts: Sequence[str]) -> dict:
+    """Each with the speed-up over the stock pipeline that it would have if products were all."""
+    fp32, int8 = (work / name / "model-best" for name in ("fp32", "int8"))
+    stock = stock_like(spacy.load(fp32))
+    stock_seconds = min(seconds_for(lambda: list(stock.pipe(texts))) for _ in range(ROUNDS))
+    results: dict = {"stock_seconds": stock_seconds}
+    for name, profile, model in (("fp32", profile_fp32, fp32), ("int8", profile_int8, int8)):
+        best = min((profile(model, texts) for _ in range(ROUNDS)), key=seconds_in_products)
+        bound = stock_seconds / seconds_in_products(best)
+        results[name] = best | {"speedup_if_only_products": bound}
+    return results
 
 
 def main() -> None:
@@ -97,8 +113,9 @@ def main() -> None:
     results = load(args.json) | {"text": name}
     with step_bench(train, N_BATCHES) as (corpus, pool):
         jobs = {
-            "fp32": (profile_fp32, args.work / "fp32/model-best", sentences),
-            "int8": (profile_int8, args.work / "int8/model-best", sentences),
+            kind: (profile_prediction, args.work, texts)
+            for kind, texts in texts_by_kind(sentences).items()
+        } | {
             "all_layers": (profile_step, "paper-wikigold", corpus),
             "plain": (profile_plain, corpus),
             "default": (profile_step, "scdl", corpus),
