@@ -13,6 +13,7 @@ from ..errors import NoisyNerError
 from .bilstm import BiLSTM
 from .crf import ChainTags
 from .distributions import IndependentTags, TagDistribution
+from .dropout import QuickDropout
 
 
 class Head(nn.Module, ABC):
@@ -21,7 +22,7 @@ class Head(nn.Module, ABC):
     def __init__(self, learn_rate_scale: float) -> None:
         super().__init__()
         self.learn_rate_scale = learn_rate_scale
-        self.dropout = nn.Dropout(0.0)
+        self.dropout = QuickDropout(0.0)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state | {"_loaded_by": os.getpid()})

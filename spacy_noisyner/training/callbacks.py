@@ -94,14 +94,14 @@ def create_plain_callback(
     clean_corpus: str | None = None,
     clean_epochs: int | None = None,
     clean_rate: float = 0.5,
-    calendar_rule: bool = False,
     edge_rule: bool = False,
+    calendar_rule: bool = False,
 ) -> RunCallback:
     def plan_phases(students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
         return [_plain_phase(students, inputs, ramp_steps, doubt)]
 
     clean = CleanSettings(clean_corpus, clean_epochs, clean_rate)
-    rules = rules_for(stop_word_rule, calendar_rule, edge_rule)
+    rules = rules_for(stop_word_rule, edge_rule, calendar_rule)
     return RunCallback(plan_phases, None, [doubt], rules, clean)
 
 
@@ -127,8 +127,8 @@ def create_scdl_callback(
     clean_epochs: int | None = None,
     clean_rate: float = 0.5,
     noise: NoiseSetting | None = None,
-    calendar_rule: bool = False,
     edge_rule: bool = False,
+    calendar_rule: bool = False,
 ) -> RunCallback:
     doubts = [doubt, peer_doubt] if co_training else [doubt]
     settings = DenoisingSettings(
@@ -161,5 +161,5 @@ def create_scdl_callback(
         ]
 
     clean = CleanSettings(clean_corpus, clean_epochs, clean_rate)
-    rules = rules_for(stop_word_rule, calendar_rule, edge_rule)
+    rules = rules_for(stop_word_rule, edge_rule, calendar_rule)
     return RunCallback(plan_phases, peer if co_training else None, doubts, rules, clean, noise)

@@ -15,8 +15,9 @@ from .plain_words import calendar_words, is_plain_stop_word
 
 # One or two may be people, such as May and April.
 FEWEST_CALENDAR_WORDS = 3
-# A type is for dates if this share of its strings have a month or a weekday in them.
-DATE_SHARE = 0.1
+# A type is for dates if this share of its strings have a month, a weekday or a digit in them.
+DATE_SHARE = 0.2
+LEAST_LEAD = 3
 
 
 class LabelRule(ABC):
@@ -43,7 +44,13 @@ class LabelRule(ABC):
         return Passage(passage.words, allowed)
 
     def report(self, corpus: Sequence[Passage]) -> None:
-        counts = Counter(" ".join(p.words[a:b]) for p in corpus for a, b in self.find(p))
+        counts = Counter(
+            " ".join(passage.words[start:end])
+            for passage in corpus
+            for first, _ in self.find(passage)
+            for start, end in tag_runs(passage.certain_tags)
+            if start <= first < end
+        )
         if counts:
             listed = ", ".join(f"{text} ({count})" for text, count in counts.most_common())
             logger.warning(
@@ -78,9 +85,10 @@ class CalendarRule(LabelRule):
         calendar = calendar_words(vocab.lang)
         self._wrong: set[tuple[int, Words]] = set()
         for tag, own in strings.items():
-            dates = [string for string in own if calendar.intersection(string)]
-            lone = [string for string in dates if len(string) == 1]
-            if len(lone) >= FEWEST_CALENDAR_WORDS and len(dates) < DATE_SHARE * len(own):
+            dates = [s for s in own if calendar.intersection(s) or _has_digit(s)]
+            lone = [string for string in own if len(string) == 1 and string[0] in calendar]
+            n_names = len({word.lower() for (word,) in lone})
+            if n_names >= FEWEST_CALENDAR_WORDS and len(dates) < DATE_SHARE * len(own):
                 self._wrong.update((tag, string) for string in lone)
 
     def find(self, passage: Passage) -> Iterator[tuple[int, int]]:
@@ -91,37 +99,60 @@ class CalendarRule(LabelRule):
 
 
 class EdgeRule(LabelRule):
-    """For a stop word at a name's edge, where the labels mostly leave that word outside."""
+    """For a stop word that opens a sentence or trails a name, and is mostly left outside."""
 
     setting = "edge_rule"
-    finds = "stop words at the edge of a name"
+    finds = "stop words at an edge of these names"
 
     def __init__(self, corpus: Sequence[Passage], vocab: Vocab) -> None:
         super().__init__(corpus, vocab)
-        self._lead_of_outside: Counter[tuple[str, str]] = Counter()
+        # By side, type and word: how much more often it is just outside than just inside.
+        self._lead: Counter[tuple[str, int, str]] = Counter()
+        self._mentions: Counter[Words] = Counter()
+        self._seen_mid_sentence: set[Words] = set()
         for passage in corpus:
-            words = [word.lower() for word in ("", *passage.words, "")]
-            for start, end in tag_runs(passage.certain_tags):
-                self._lead_of_outside.update([("first", words[start]), ("last", words[end + 1])])
-                self._lead_of_outside.subtract([("first", words[start + 1]), ("last", words[end])])
+            words, tags, openers = passage.words, passage.certain_tags, _openers(passage)
+            padded = [word.lower() for word in ("", *words, "")]
+            for start, end in tag_runs(tags):
+                for side, outer, inner in (("first", start, start + 1), ("last", end + 1, end)):
+                    self._lead[side, tags[start], padded[outer]] += 1
+                    self._lead[side, tags[start], padded[inner]] -= 1
+                self._mentions[words[start:end]] += 1
+                if start not in openers:
+                    self._seen_mid_sentence.add(words[start:end])
 
     def find(self, passage: Passage) -> Iterator[tuple[int, int]]:
-        words, openers = passage.words, {start for start, _ in passage.sentences()}
-        for start, end in tag_runs(passage.certain_tags):
-            if end - start < 2:
+        tags, openers = passage.certain_tags, _openers(passage)
+        for start, end in tag_runs(tags):
+            name, tag = passage.words[start:end], tags[start]
+            if len(name) < 2:
                 continue
-            for side, edge, inner in (("first", start, start + 1), ("last", end - 1, end - 2)):
-                if (
-                    (words[edge].islower() or edge in openers)
-                    and is_plain_stop_word(self._vocab[words[edge]])
-                    and words[inner][0].isupper()
-                    and not is_plain_stop_word(self._vocab[words[inner]])
-                    and self._lead_of_outside[side, words[edge].lower()] > 0
-                ):
-                    yield edge, edge + 1
+            may_be_article = start in openers and name not in self._seen_mid_sentence
+            if may_be_article and self._is_stray("first", tag, name[0], name[1]):
+                yield start, start + 1
+            is_usual = self._mentions[name] > max(1, self._mentions[name[:-1]])
+            may_trail = name[-1].islower() and not is_usual
+            if may_trail and self._is_stray("last", tag, name[-1], name[-2]):
+                yield end - 1, end
+
+    def _is_stray(self, side: str, tag: int, edge: str, neighbour: str) -> bool:
+        return (
+            is_plain_stop_word(self._vocab[edge])
+            and neighbour[0].isupper()
+            and not is_plain_stop_word(self._vocab[neighbour])
+            and self._lead[side, tag, edge.lower()] >= LEAST_LEAD
+        )
 
 
-def rules_for(stop_word_rule: bool, calendar_rule: bool, edge_rule: bool) -> list[type[LabelRule]]:
+def _openers(passage: Passage) -> set[int]:
+    return {start for start, _ in passage.sentences()}
+
+
+def _has_digit(string: Words) -> bool:
+    return any(map(str.isdigit, "".join(string)))
+
+
+def rules_for(stop_word_rule: bool, edge_rule: bool, calendar_rule: bool) -> list[type[LabelRule]]:
     """In the order to apply them: trimming `June and` leaves a month."""
     kinds: list[type[LabelRule]] = [StopWordRule, EdgeRule, CalendarRule]
     return list(compress(kinds, (stop_word_rule, edge_rule, calendar_rule)))

@@ -1,9 +1,12 @@
+import string
+
 import numpy as np
 import pytest
 import spacy
 import torch
 
 from spacy_noisyner.data.passages import Passage
+from spacy_noisyner.training.callbacks import create_plain_callback, create_scdl_callback
 from spacy_noisyner.training.doubt import RandomDoubt, ShapeDoubt
 from spacy_noisyner.training.label_rules import (
     CalendarRule,
@@ -54,8 +57,8 @@ def test_the_stop_word_rule(lang, text, is_dropped):
     assert after.certain_tags.tolist() == ([0] * len(tags) if is_dropped else tags)
 
 
-OUTSIDE_EDGES = ["the [Bank] and", "the [Sun] 's", "back [Anna] and"] * 3
-NAMES = [f"[Firm{i}] {{Name{i}}}" for i in range(50)]
+OUTSIDE_EDGES = ["the [Bank] and", "the [Sun] 's", "back [Anna] and", "the {Fund} and"] * 4
+NAMES = [f"[Firm{letter}] {{Name{letter}}}" for letter in string.ascii_letters]
 
 
 @pytest.mark.parametrize(
@@ -64,9 +67,12 @@ NAMES = [f"[Firm{i}] {{Name{i}}}" for i in range(50)]
         ("[The Red Cross] came", "The [Red Cross] came"),
         ("It rained . {The League} met", "It rained . The {League} met"),
         ("at [Acme and] [Zed 's]", "at [Acme] and [Zed] 's"),
-        ("{the Echelon and} more", "the {Echelon} and more"),
+        ("{The Echelon and} more", "The {Echelon} and more"),
+        ("{McDonald 's} , of a type that never leaves it out", None),
+        ("a particle stays in [the Hague]", None),
+        ("[The Other Side]", None),
         ("in [The Hague]", None),
-        ("[back pain]", None),
+        ("[Back pain]", None),
         ("[Tom and Jerry]", None),
         ("[Our Lady]", None),
     ],
@@ -75,9 +81,18 @@ def test_the_edge_rule(before, after):
     assert_rewrites(EdgeRule, OUTSIDE_EDGES, before, after)
 
 
-def test_the_edge_rule_respects_labels_that_take_the_word_in_as_a_rule():
-    context = ["in [the United States]", "by [the Pentagon]", "the [Sun]"]
-    assert_rewrites(EdgeRule, context, "[The White House] said", None)
+@pytest.mark.parametrize(
+    ("context", "text"),
+    [
+        (["in [the United States]"] * 6, "[The White House] said"),
+        (["in [The Hague]"], "[The Hague] said"),
+        (["at [Lloyd 's]"], "by [Lloyd 's]"),
+        (["when will [Bob] pay"] * 3, "[Will Smith] came"),
+    ],
+    ids=["a convention", "a capital mid-sentence", "a name's usual form", "too little evidence"],
+)
+def test_the_edge_rule_spares(context, text):
+    assert_rewrites(EdgeRule, [*OUTSIDE_EDGES, *context], text, None)
 
 
 @pytest.mark.parametrize(
@@ -85,10 +100,11 @@ def test_the_edge_rule_respects_labels_that_take_the_word_in_as_a_rule():
     [
         ([*NAMES, "[July] [Monday]"], "in [June]", "in June"),
         ([*NAMES, "[July] [Monday]"], "{June} of [Black Monday]", None),
-        ([*NAMES, "[April]"], "ask [June]", None),
+        ([*NAMES, "[April] [JUNE]"], "ask [June]", None),
         (["[July] [Monday] [last week] [1999]"], "in [June]", None),
+        ([*(f"[{year}]" for year in range(1900, 2000)), "[July] [Monday]"], "in [June]", None),
     ],
-    ids=["a term list's", "another type, or a longer name", "two people", "a type for dates"],
+    ids=["a term list's", "another type, or a longer name", "two people", "dates", "years"],
 )
 def test_the_calendar_rule(context, before, after):
     assert_rewrites(CalendarRule, context, before, after)
@@ -107,7 +123,7 @@ def test_the_rules_log_all_that_they_change(caplog):
         f"{listed}. To keep them, set training.before_update.{setting} to false."
         for listed, setting in [
             ("He (2)", "stop_word_rule"),
-            ("and (1)", "edge_rule"),
+            ("July and (1)", "edge_rule"),
             ("July (1), June (1), August (1)", "calendar_rule"),
         ]
     ]
@@ -133,3 +149,10 @@ def test_shape_doubt_trusts_that_a_month_is_o():
     doubt = ShapeDoubt(0.3)
     doubt.fit(corpus, spacy.blank("en").vocab)
     assert np.flatnonzero(doubt(corpus[0]).allowed.all(axis=1)).tolist() == [5]
+
+
+@pytest.mark.parametrize("kind", [StopWordRule, EdgeRule, CalendarRule])
+def test_each_setting_turns_on_its_own_rule(kind):
+    setting = {kind.setting: True}
+    assert create_plain_callback(**setting)._rules == [kind]
+    assert create_scdl_callback(None, **setting)._rules == [kind]
