@@ -112,9 +112,10 @@ def test_the_student_may_be_a_transformer(teacher, bert, tmp_path):
     assert spacy.load(tmp_path / "run/model-best").get_pipe("noisy_ner").labels == ("LOC", "PER")
 
 
-def test_an_ensemble_teaches_in_self_training(trained, corpus, bert, tmp_path):
+@pytest.mark.parametrize("start", [["self-train", "--teacher"], ["distill"]])
+def test_an_ensemble_teaches(start, trained, corpus, bert, tmp_path):
     build_ensemble({("a", 1): trained, ("a", 2): trained}).to_disk(tmp_path / "ensemble")
-    command = ["self-train", corpus / "train.spacy", "--teacher", tmp_path / "ensemble"]
+    command = [*start, tmp_path / "ensemble", corpus / "train.spacy"]
     command += ["--unlabelled", save(tmp_path / "raw.txt", "we met Bob Lee in Rome")]
     command += ["--recipe", "plain", "--encoder", bert, "--training.max_steps", 2]
     noisyner(*command, "-o", tmp_path / "run")
