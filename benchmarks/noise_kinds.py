@@ -37,9 +37,8 @@ def main() -> None:
                 train = prepare(data_set, args.data_dir, Path(work))[1].train
             examples = list(create_corpus(train, max_length=100)(nlp))
         tag_set = TagSet(sorted(labels_in(example.reference for example in examples)))
-        corpus = passages_of(examples, tag_set)
-        for rule in fit_rules(rules_for(True, True, True), corpus, nlp.vocab):
-            corpus = list(map(rule, corpus))
+        passages = passages_of(examples, tag_set)
+        _, corpus = fit_rules(rules_for(True, True, True), passages, nlp.vocab)
         estimate = estimate_noise(encoder, corpus)
         result = {key: getattr(estimate, key, None) for key in ("kind", "missed", "strays")}
         save_entry(name, result, RESULTS / "noise_kinds.json")

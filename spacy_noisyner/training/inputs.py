@@ -79,10 +79,10 @@ def read_inputs(
 
     if clean:
         _report_copies(passages_of(train, tag_set), copies)
-    rules = fit_rules(rule_kinds, noisy_passages(train), nlp.vocab) if rule_kinds else []
+    rules, corpus = fit_rules(rule_kinds, noisy_passages(train), nlp.vocab)
     steps_in_epoch = count_steps_in_epoch(config, train)
     inputs = RunInputs(
-        corpus=to_passages(train),
+        corpus=corpus,
         clean_batches=draw_batches(clean, tag_set, _batcher(config), clean_settings.epochs, seed),
         dev_texts=[visible_words(example.predicted) for example in dev],
         to_passages=to_passages,

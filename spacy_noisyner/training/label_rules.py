@@ -160,11 +160,11 @@ def rules_for(stop_word_rule: bool, edge_rule: bool, calendar_rule: bool) -> lis
 
 def fit_rules(
     kinds: Sequence[type[LabelRule]], corpus: Sequence[Passage], vocab: Vocab
-) -> list[LabelRule]:
-    """Each is made from what those before it leave, and logs what it changes."""
+) -> tuple[list[LabelRule], Sequence[Passage]]:
+    """With the corpus that they leave. Each sees the work of those before it, and logs its own."""
     rules = []
     for kind in kinds:
         rules.append(rule := kind(corpus, vocab))
         rule.report(corpus)
         corpus = list(map(rule, corpus))
-    return rules
+    return rules, corpus

@@ -49,12 +49,13 @@ def assert_rewrites(kind, context, before, after, lang="en"):
         ("zh", "大 便", False),
     ],
 )
-def test_the_stop_word_rule(lang, text, is_dropped):
+def test_the_stop_word_rule(lang, text, is_dropped, caplog):
     vocab = spacy.blank(lang).vocab
     tags = [1] + [2] * text.count(" ")
     before = passage(text, tags)
-    after = StopWordRule([before], vocab)(before)
+    _, (after,) = fit_rules([StopWordRule], [before], vocab)
     assert after.certain_tags.tolist() == ([0] * len(tags) if is_dropped else tags)
+    assert [f": {text} (1)." in line for line in caplog.messages] == [True] * is_dropped
 
 
 OUTSIDE_EDGES = ["the [Bank] and", "the [Sun] 's", "back [Anna] and", "the {Fund} and"] * 4
