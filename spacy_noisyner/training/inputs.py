@@ -77,6 +77,11 @@ def read_inputs(
             passages = list(map(rule, passages))
         return passages
 
+    if training["patience"] and not dev:
+        logger.warning(
+            "Warning: training.patience has no score to watch without a dev set. Give one, or set "
+            "it to 0."
+        )
     if clean:
         _report_copies(passages_of(train, tag_set), copies)
     rules, corpus = fit_rules(rule_kinds, noisy_passages(train), nlp.vocab)

@@ -71,8 +71,12 @@ class Phase(ABC):
         """Gather the students' gradients. Returns sums for the log, "loss" among them."""
 
     def networks(self) -> list[Network]:
-        """The first is the one to ship when there is no dev set to choose by."""
+        """Each pair's own network comes first, in the order of the pairs."""
         return [Network("student", i, s.tagger) for i, s in enumerate(self.students, 1)]
+
+    def finalists(self) -> list[Network]:
+        """What may ship at the end of a run that has no dev set. The noisy labels choose."""
+        return self.networks()[:1]
 
     def own_batch(self, step: int) -> Sequence[Passage] | None:
         """What to learn in place of the training set's batch, if anything."""

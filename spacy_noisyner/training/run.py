@@ -157,8 +157,8 @@ class Run:
             self._log_progress()
         self.is_finished = self.step == self.phases[-1].steps.stop
         if self.is_finished:
-            self.selection.calibrate()
-            self._log_choice()
+            self.selection.finish(self.phase, self.inputs.corpus)
+            self._warn_if_clean_set_is_unused()
         else:
             self._enter_phase()
 
@@ -207,15 +207,8 @@ class Run:
             line += ", tokens selected " + " and ".join(f"{share:.1%}" for share in shares)
         logger.info(f"{line}, {format_duration(self.forecast.seconds_left(self.step))} left")
 
-    def _log_choice(self) -> None:
+    def _warn_if_clean_set_is_unused(self) -> None:
         best = self.selection.best or {}
-        basis = "With no dev set, it is the last one, and its accuracy has not been measured."
-        if best["dev_scores"]:
-            basis = f"Its dev F1 is {best['dev_scores']['ents_f'] * 100:.2f}."
-        logger.info(
-            f"The network to ship is {best['network']} ({best['encoder']}) at step "
-            f"{best['step']:,}, in {best['phase']}. {basis}"
-        )
         if self.inputs.clean_batches and best["phase"] != self.phases[-1].name:
             logger.warning(
                 "Warning: training on the clean set did not raise the dev score, so that network "

@@ -139,6 +139,9 @@ class DenoisingPhase(Phase):
         teachers = [Network("teacher", i, pair.teacher) for i, pair in enumerate(self.pairs, 1)]
         return (teachers if self._settings.teachers else []) + super().networks()
 
+    def finalists(self) -> list[Network]:
+        return self.networks()[: len(self.pairs)]
+
     def state(self) -> State:
         state: State = {}
         for i, pair in enumerate(self.pairs):

@@ -7,13 +7,16 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.training.loop import create_evaluation_callback
 
+from ..data.passages import Passage
 from ..models.tagger import Tagger
+from .agreement import closest_to_labels
 from .log import logger
-from .phase import Network
+from .phase import Network, Phase
 from .trainer import Trainable
 
 META_KEY = "noisyner"
 NOT_CALIBRATED = "The dev set shows too few right or wrong entities to calibrate confidence."
+UNMEASURED = "and its accuracy has not been measured."
 
 Scores = dict[str, Any]
 
@@ -49,14 +52,23 @@ class Selection:
                 self._promote(network, phase, step, score, results[network.name])
         return results
 
-    def calibrate(self) -> None:
-        """Once the choice is final."""
-        if not self._dev:
-            return
-        if not self.component.calibrate(self._dev):
-            logger.info(NOT_CALIBRATED)
-        if threshold := self.component.threshold:
-            _, self._nlp.meta["performance"] = self._score(self.component.model, threshold)
+    def finish(self, phase: Phase, corpus: Sequence[Passage]) -> None:
+        """Make the choice final after the run's last phase, and say what it rests on."""
+        finalists = phase.finalists()
+        if self._dev:
+            basis = f"Its dev F1 is {(self.best or {})['dev_scores']['ents_f'] * 100:.2f}."
+            self._calibrate()
+        elif len(finalists) == 1:
+            basis = f"With no dev set, it is the last one, {UNMEASURED}"
+        else:
+            network = closest_to_labels(finalists, corpus)
+            self._promote(network, phase.name, phase.steps.stop, None, {})
+            basis = f"With no dev set, the training labels chose it, {UNMEASURED}"
+        best = self.best or {}
+        logger.info(
+            f"The network to ship is {best['network']} ({best['encoder']}) at step "
+            f"{best['step']:,}, in {best['phase']}. {basis}"
+        )
 
     def ship(self, network: Network, record: dict[str, Any]) -> None:
         self.best = self._nlp.meta[META_KEY] = record
@@ -66,6 +78,12 @@ class Selection:
         # The saved config must describe the saved weights, which may be the peer's.
         config = self._nlp.get_pipe_config(self.component.name)
         config["model"] = self._model_configs[network.pair - 1]
+
+    def _calibrate(self) -> None:
+        if not self.component.calibrate(self._dev):
+            logger.info(NOT_CALIBRATED)
+        if threshold := self.component.threshold:
+            _, self._nlp.meta["performance"] = self._score(self.component.model, threshold)
 
     def _score(self, tagger: Tagger, threshold: float) -> tuple[float, Scores]:
         component = self.component

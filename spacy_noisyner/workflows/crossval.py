@@ -99,6 +99,8 @@ def cross_validate(
                 report(NOT_CALIBRATED)
             nlp.meta["performance"] = _scores(predictions(nlp, data.dev), data.dev)
             report(f"The ensemble's dev F1 is {nlp.meta['performance']['ents_f'] * 100:.2f}.")
+        else:
+            report("With no dev set, the ensemble's accuracy has not been measured.")
         with folder.publish() as staged:
             write_docs(held_out, staged / OUT_OF_FOLD)
             nlp.to_disk(staged / output.MODEL)

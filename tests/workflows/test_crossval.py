@@ -231,3 +231,11 @@ def test_raw_text_that_needs_a_flag_gets_a_remedy_that_works(job, tmp_path):
     )
     data = JobData.read(job, tmp_path / "raw.spacy", ignore)
     assert [doc.text for doc in data.unlabelled] == ["one more"]
+
+
+def test_without_dev_the_ensemble_claims_no_accuracy(job):
+    lines = []
+    data = replace(JobData.read(job, None, ignore), dev=[])
+    model = cross_validate([job], data, 2, "folds", lines.append)
+    assert "performance" not in spacy.load(model).meta
+    assert lines[-1] == "With no dev set, the ensemble's accuracy has not been measured."

@@ -13,6 +13,7 @@ from spacy_noisyner.data.account import Account
 from spacy_noisyner.data.terms import TermMatcher, label_texts
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.models.transformer import TransformerEncoder
+from spacy_noisyner.training import agreement
 from spacy_noisyner.training.run import Run
 from spacy_noisyner.workflows.template import ROOT
 from spacy_noisyner.workflows.train import TrainingJob, train_recipe
@@ -227,11 +228,47 @@ def test_plain_spacy_train_runs_the_written_config(finished, tmp_path, corpus):
     assert recorded_f1(nlp) == dev_f1(nlp, corpus) > 0.9
 
 
-def test_without_dev_no_accuracy_is_claimed(make_job, tmp_path, capsys):
-    meta = spacy.load(train_recipe(make_job(tmp_path, {"paths.dev": None}))).meta
-    assert "performance" not in meta
-    assert (meta["noisyner"]["network"], meta["noisyner"]["step"]) == ("teacher 1", 24)
-    assert "accuracy has not been measured" in capsys.readouterr().out
+@pytest.mark.parametrize("pair", [1, 2])
+def test_without_dev_the_closer_teacher_ships_and_no_accuracy_is_claimed(
+    make_job, tmp_path, capsys, monkeypatch, bert, roberta, pair
+):
+    agreements = iter([0.5, 0.4] if pair == 1 else [0.5, 0.6])
+    monkeypatch.setattr(agreement, "entity_agreement", lambda *_: next(agreements))
+    nlp = spacy.load(train_recipe(make_job(tmp_path, {"paths.dev": None})))
+    record = nlp.meta["noisyner"]
+    assert (record["network"], record["step"], record["dev_score"]) == (f"teacher {pair}", 24, None)
+    assert nlp.get_pipe("noisy_ner").model.encoder.name == [bert, roberta][pair - 1]
+    assert "performance" not in nlp.meta
+    assert "labels chose it, and its accuracy has not been measured" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("switch", "networks", "basis"),
+    [
+        ("co_training", ["teacher 1"], "it is the last one"),
+        ("teachers", ["student 1", "student 2"], "the training labels chose it"),
+    ],
+)
+def test_ablations_need_no_dev_set_but_patience_does(
+    make_job, tmp_path, capsys, switch, networks, basis
+):
+    overrides = {"paths.dev": None, f"{CALLBACK}.{switch}": False, "training.patience": 6}
+    record = spacy.load(train_recipe(make_job(tmp_path, overrides))).meta["noisyner"]
+    assert record["network"] in networks
+    assert record["step"] == 24
+    log = capsys.readouterr().out
+    assert f"With no dev set, {basis}" in log
+    assert "patience has no score to watch" in log
+
+
+def test_a_dev_set_does_not_steer_training(finished, tmp_path):
+    overrides = finished.overrides | {"paths.dev": None}
+    train_recipe(replace(finished, output=tmp_path, overrides=overrides))
+    ours, theirs = (
+        load_file(run / "train-probabilities.safetensors") for run in (tmp_path, finished.output)
+    )
+    for name in ("teacher 1", "teacher 2"):
+        assert ours[name] == pytest.approx(theirs[name], abs=0.01)
 
 
 def test_patience_stops_early(make_job, tmp_path):
