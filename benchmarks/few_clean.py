@@ -11,7 +11,7 @@ import random
 from pathlib import Path
 
 import spacy
-from command import RESULTS, load, noisyner, save
+from command import RESULTS, load, noisyner, save_entry
 
 from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.data.writing import write_docs
@@ -45,7 +45,7 @@ def main() -> None:
                 scores = work / name / f"{split}.json"
                 noisyner("evaluate", work / name / "model-best", labelled, "--json", scores)
                 result[split] = {key: load(scores)[key] for key in ("ents_p", "ents_r", "ents_f")}
-            save(load(file) | {f"{name}, draw {draw}": result}, file)
+            save_entry(f"{name}, draw {draw}", result, file)
 
 
 if __name__ == "__main__":
