@@ -75,17 +75,21 @@ def profile_fp32(model: Path, texts: Sequence[str]) -> dict:
 
 
 def profile_int8(model: Path, texts: Sequence[str]) -> dict:
+    nlp = spacy.load(model)
+    encoder = nlp.get_pipe("noisy_ner").model.encoder
+    encoder._sessions.clear()
     with tempfile.TemporaryDirectory() as folder:
         options = onnxruntime.SessionOptions()
         options.enable_profiling, options.profile_file_prefix = True, f"{folder}/profile"
         with mock.patch("onnxruntime.SessionOptions", lambda: options):
-            nlp = spacy.load(model)
+            session = encoder._session(n_threads=1)
         seconds = seconds_for(lambda: list(nlp.pipe(texts)))
-        events = load(Path(nlp.get_pipe("noisy_ner").model.encoder._session().end_profiling()))
+        events = load(Path(session.end_profiling()))
     microseconds: Counter[str] = Counter()
     for event in events:
         if event["cat"] == "Node":
-            microseconds[event["args"]["op_name"]] += event["dur"]
+            # The threads each run a row at once.
+            microseconds[event["args"]["op_name"]] += event["dur"] / torch.get_num_threads()
     return summarise(microseconds, seconds)
 
 

@@ -1,7 +1,7 @@
 """What every encoder does: words in, one vector a word out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import torch
@@ -35,6 +35,9 @@ class Encoder(nn.Module, ABC):
     def encode_row(self, row: list[Window]) -> Tensor:
         """One fp32 vector a wordpiece."""
 
+    def encode_rows(self, rows: Sequence[list[Window]]) -> Iterator[Tensor]:
+        return map(self.encode_row, rows)
+
     @property
     def device(self) -> torch.device:
         return torch.device("cpu")
@@ -49,10 +52,11 @@ class Encoder(nn.Module, ABC):
     def forward(self, texts: Sequence[Words]) -> Tensor:
         vectors = [torch.empty(0, self.width, device=self.device)]
         windows = (window for words in texts for window in self.split(words))
-        for row in group_by_size(windows, self.pieces_in_row):
+        rows = list(group_by_size(windows, self.pieces_in_row))
+        for row, pieces in zip(rows, self.encode_rows(rows), strict=True):
             starts, offset = [], 0
             for window in row:
                 starts += [offset + start for start in window.word_starts]
                 offset += len(window)
-            vectors.append(self.encode_row(row).index_select(0, to_device(starts, self.device)))
+            vectors.append(pieces.index_select(0, to_device(starts, self.device)))
         return torch.cat(vectors)

@@ -1,6 +1,9 @@
 """The encoder that `noisyner quantize` leaves: an int8 graph, run by ONNX Runtime."""
 
 import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +28,7 @@ class QuantizedEncoder(Encoder):
     def __init__(self, window: int, normalize: bool) -> None:
         super().__init__()
         self._window, self._normalize = window, normalize
-        self._sessions: dict[int, Any] = {}
+        self._sessions: dict[tuple[int, int], Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_sessions": {}}
@@ -39,7 +42,7 @@ class QuantizedEncoder(Encoder):
     def hold(self, graph: bytes, tokenizer: Any) -> None:
         self._graph, self._tokenizer, self._sessions = graph, tokenizer, {}
         self.split = WindowSplitter(tokenizer, self._window, self._normalize)
-        self.width = self._session().get_outputs()[0].shape[1]
+        self.width = self._session(torch.get_num_threads()).get_outputs()[0].shape[1]
 
     def from_disk(self, path: Path) -> None:
         try:
@@ -55,23 +58,37 @@ class QuantizedEncoder(Encoder):
         (path / GRAPH).write_bytes(self._graph)
 
     def encode_row(self, row: list[Window]) -> Tensor:
-        inputs = dict(zip(INPUTS, ids_and_positions(row), strict=True))
-        return torch.from_numpy(self._session().run(None, inputs)[0])
+        return _run(self._session(torch.get_num_threads()), row)
 
-    def _session(self) -> Any:
-        """One for each process: a session's threads do not survive a fork."""
-        if os.getpid() not in self._sessions:
+    def encode_rows(self, rows: Sequence[list[Window]]) -> Iterator[Tensor]:
+        """A row to a thread, if there are enough: most of a row's work is too small to share."""
+        n_threads = torch.get_num_threads()
+        if len(rows) < n_threads:
+            yield from super().encode_rows(rows)
+        else:
+            with ThreadPoolExecutor(n_threads) as pool:
+                yield from pool.map(partial(_run, self._session(1)), rows)
+
+    def _session(self, n_threads: int) -> Any:
+        """Each process has its own: a session's threads do not survive a fork."""
+        key = os.getpid(), n_threads
+        if key not in self._sessions:
             runtime = import_extra("onnxruntime", "onnx")
             runtime.disable_telemetry_events()
             options = runtime.SessionOptions()
-            options.intra_op_num_threads = torch.get_num_threads()
+            options.intra_op_num_threads = n_threads
             # Between rows the cores are the head's.
             options.add_session_config_entry("session.force_spinning_stop", "1")
-            self._sessions[os.getpid()] = runtime.InferenceSession(
+            self._sessions[key] = runtime.InferenceSession(
                 self._graph,
                 options,
                 providers=["CPUExecutionProvider"],
                 # This fused kernel is slower than its parts.
                 disabled_optimizers=["SkipLayerNormFusion"],
             )
-        return self._sessions[os.getpid()]
+        return self._sessions[key]
+
+
+def _run(session: Any, row: list[Window]) -> Tensor:
+    inputs = dict(zip(INPUTS, ids_and_positions(row), strict=True))
+    return torch.from_numpy(session.run(None, inputs)[0])

@@ -67,6 +67,15 @@ def test_its_vectors_are_close_and_do_not_depend_on_the_batch(trained, folder):
     torch.testing.assert_close(together, torch.cat([int8([t]) for t in texts]), atol=0.02, rtol=0)
 
 
+@pytest.mark.parametrize(("n_threads", "n_rows"), [(1, 30), (3, 30), (3, 2)])
+def test_its_vectors_do_not_depend_on_the_threads(folder, monkeypatch, n_threads, n_rows):
+    int8 = spacy.load(folder / "int8").get_pipe("noisy_ner").model.encoder
+    rows = [[window] for text in TEXTS for window in int8.split(tuple(text.split()))][:n_rows]
+    one_by_one = [int8.encode_row(row) for row in rows]
+    monkeypatch.setattr(torch, "get_num_threads", lambda: n_threads)
+    torch.testing.assert_close(list(int8.encode_rows(rows)), one_by_one)
+
+
 def test_no_two_neighbouring_products_overflow_16_bits():
     weight = torch.randn(200, 33, generator=torch.Generator().manual_seed(0))
     weight[0], weight[1] = 1.0, -1.0
