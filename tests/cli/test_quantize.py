@@ -67,13 +67,19 @@ def test_its_vectors_are_close_and_do_not_depend_on_the_batch(trained, folder):
     torch.testing.assert_close(together, torch.cat([int8([t]) for t in texts]), atol=0.02, rtol=0)
 
 
-@pytest.mark.parametrize(("n_threads", "n_rows"), [(1, 30), (3, 30), (3, 2)])
-def test_its_vectors_do_not_depend_on_the_threads(folder, monkeypatch, n_threads, n_rows):
+@pytest.mark.parametrize(
+    ("n_threads", "n_rows", "threads_of_sessions"), [(1, 30, {1}), (3, 3, {1, 3}), (3, 2, {3})]
+)
+def test_threads_take_a_row_each_if_there_are_enough_and_give_the_same_vectors(
+    folder, monkeypatch, n_threads, n_rows, threads_of_sessions
+):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: n_threads)
     int8 = spacy.load(folder / "int8").get_pipe("noisy_ner").model.encoder
     rows = [[window] for text in TEXTS for window in int8.split(tuple(text.split()))][:n_rows]
     one_by_one = [int8.encode_row(row) for row in rows]
-    monkeypatch.setattr(torch, "get_num_threads", lambda: n_threads)
     torch.testing.assert_close(list(int8.encode_rows(rows)), one_by_one)
+    options = [session.get_session_options() for session in int8._sessions.values()]
+    assert {each.intra_op_num_threads for each in options} == threads_of_sessions
 
 
 def test_no_two_neighbouring_products_overflow_16_bits():

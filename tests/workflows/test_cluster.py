@@ -59,6 +59,10 @@ def busy_workers(cluster):
     return found
 
 
+def kill_a_busy_worker(cluster):
+    local_ray.wait_for(lambda: busy_workers(cluster))[0].kill()
+
+
 def test_members_equal_a_local_runs_though_a_worker_is_killed(
     cluster, corpus, bert, tmp_path, request
 ):
@@ -88,10 +92,12 @@ def test_members_equal_a_local_runs_though_a_worker_is_killed(
         )
 
 
-def test_shards_equal_a_local_runs(cluster, trained, tmp_path):
+def test_shards_equal_a_local_runs_though_a_worker_is_killed(cluster, trained, tmp_path, request):
     trained.to_disk(tmp_path / "model")
     (tmp_path / "in.txt").write_text("\n".join(doc.text for doc in toy.toy_docs(5000, seed=8)))
     process = start_on(cluster, tmp_path, "apply", "model", "in.txt", "-o", "ray.jsonl")
+    request.addfinalizer(process.kill)
+    kill_a_busy_worker(cluster)
     run_here(tmp_path, "apply", "model", "in.txt", "-o", "local.jsonl")
     code, log = finish(cluster, tmp_path, process)
     assert code == 0, log
