@@ -85,6 +85,7 @@ def profile_int8(model: Path, texts: Sequence[str]) -> dict:
             session = encoder._session(n_threads=1)
         seconds = seconds_for(lambda: list(nlp.pipe(texts)))
         events = load(Path(session.end_profiling()))
+    assert len(encoder._sessions) == 1, "a batch of too few rows ran outside the profile"
     microseconds: Counter[str] = Counter()
     for event in events:
         if event["cat"] == "Node":
