@@ -2,6 +2,7 @@ import pickle
 import subprocess
 import sys
 
+import onnx
 import pytest
 import spacy
 import torch
@@ -80,6 +81,15 @@ def test_threads_take_a_row_each_if_there_are_enough_and_give_the_same_vectors(
     torch.testing.assert_close(list(int8.encode_rows(rows)), one_by_one)
     options = [session.get_session_options() for session in int8._sessions.values()]
     assert {each.intra_op_num_threads for each in options} == threads_of_sessions
+
+
+def test_every_weight_matrix_is_stored_in_one_byte_a_weight(trained, folder):
+    transformer = trained.get_pipe("noisy_ner").model.encoder.transformer
+    matrices = [m.weight for m in transformer.encoder.modules() if isinstance(m, torch.nn.Linear)]
+    matrices.append(transformer.embeddings.word_embeddings.weight)
+    stored = onnx.load(folder / "int8/noisy_ner/encoder/model.onnx").graph.initializer
+    in_int8 = [len(each.raw_data) for each in stored if each.data_type == onnx.TensorProto.INT8]
+    assert sorted(in_int8) == sorted(matrix.numel() for matrix in matrices)
 
 
 def test_no_two_neighbouring_products_overflow_16_bits():
