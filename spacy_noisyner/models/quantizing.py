@@ -4,7 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -18,6 +18,15 @@ from .wordpieces import Window
 
 OPSET = 21
 MAX_INT8 = 127
+MIDDLE = 128
+
+
+class _Input(NamedTuple):
+    """What a linear layer is given, in each dimension."""
+
+    # None after an activation function, where most values are near 0 and must stay there.
+    mean: Tensor | None
+    reach: Tensor
 
 
 def quantize_encoder(encoder: TransformerEncoder) -> QuantizedEncoder:
@@ -25,15 +34,21 @@ def quantize_encoder(encoder: TransformerEncoder) -> QuantizedEncoder:
     for module in ("onnx", "onnxscript", "onnxruntime"):
         import_extra(module, "onnx")
     encoder.requires_grad_(False).eval()
-    _replace_layers(encoder.transformer, _mean_inputs(encoder))
+    _replace_layers(encoder.transformer, _sample_inputs(encoder))
     quantized = QuantizedEncoder(encoder.split.size, encoder.settings.normalize)
     quantized.hold(_export(_Row(encoder.transformer).eval()), encoder.tokenizer)
     return quantized
 
 
-def _mean_inputs(encoder: TransformerEncoder) -> dict[nn.Module, Tensor]:
+def _sample_inputs(encoder: TransformerEncoder) -> dict[nn.Module, _Input]:
     """A few hidden dimensions are huge for any text, so random wordpieces show them."""
-    means: dict[nn.Module, Tensor] = {}
+    inputs: dict[nn.Module, _Input] = {}
+
+    def note(layer: nn.Linear, arguments: tuple[Tensor]) -> None:
+        hidden = arguments[0][0]
+        mean = hidden.mean(dim=0) if layer.in_features == encoder.width else None
+        inputs[layer] = _Input(mean, (hidden if mean is None else hidden - mean).abs().amax(dim=0))
+
     ids = np.random.default_rng(0).integers(len(encoder.tokenizer), size=(32, 32)).tolist()
     cls, sep, room = (
         encoder.tokenizer.cls_token_id,
@@ -42,12 +57,10 @@ def _mean_inputs(encoder: TransformerEncoder) -> dict[nn.Module, Tensor]:
     )
     with ExitStack() as hooks:
         for layer in encoder.layers.modules():
-            if isinstance(layer, nn.Linear) and layer.in_features == encoder.width:
-                hooks.enter_context(
-                    layer.register_forward_pre_hook(lambda m, x: means.update({m: x[0][0].mean(0)}))
-                )
+            if isinstance(layer, nn.Linear):
+                hooks.enter_context(layer.register_forward_pre_hook(note))
         encoder.encode_row([Window((cls, *pieces[:room], sep), ()) for pieces in ids])
-    return means
+    return inputs
 
 
 def round_rows(weight: Tensor) -> tuple[Tensor, Tensor]:
@@ -81,42 +94,61 @@ class _Linear(nn.Module):
 
     mean: Tensor | None
 
-    def __init__(self, exact: nn.Linear, mean: Tensor | None) -> None:
+    def __init__(self, exact: nn.Linear, given: _Input) -> None:
         super().__init__()
-        rows, scales = round_rows(exact.weight)
+        # A dimension that reaches far would set every scale, so its weights take half the excess.
+        excess = (given.reach / given.reach.median().clamp_min(1e-3)).clamp_min(1).sqrt()
+        self.shrink = nn.Buffer(1 / excess)
+        rows, scales = round_rows(exact.weight * excess)
         self.columns, self.scales = nn.Buffer(rows.T.contiguous()), nn.Buffer(scales)
+        self.column_sums = nn.Buffer(rows.sum(dim=1) * scales)
         # Taken off the input and made good in the bias, the mean uses up none of the 8 bits.
-        self.register_buffer("mean", mean)
-        self.bias = nn.Buffer(exact.bias.detach() if mean is None else exact(mean))
+        self.register_buffer("mean", given.mean)
+        self.bias = nn.Buffer(exact.bias.detach() if given.mean is None else exact(given.mean))
 
     def forward(self, hidden: Tensor) -> Tensor:
-        hidden = hidden if self.mean is None else hidden - self.mean
+        if self.mean is None:
+            return self._multiply_lopsided(hidden * self.shrink) + self.bias
+        return self._multiply_centred((hidden - self.mean) * self.shrink) + self.bias
+
+    def _multiply_centred(self, hidden: Tensor) -> Tensor:
         steps = hidden.abs().amax(dim=-1, keepdim=True).clamp_min(1e-12) / MAX_INT8
-        one, zero_point = torch.tensor(1.0), torch.tensor(128, dtype=torch.uint8)
+        return self._multiply(hidden, steps, torch.full_like(steps, MIDDLE)) * steps
+
+    def _multiply_lopsided(self, hidden: Tensor) -> Tensor:
+        """An activation's output is hardly ever negative, so a centred range would waste a bit."""
+        least = hidden.amin(dim=-1, keepdim=True).clamp_max(0)
+        steps = (hidden.amax(dim=-1, keepdim=True).clamp_min(1e-12) - least) / (2 * MAX_INT8)
+        zeros = (-least / steps).round()
+        return (self._multiply(hidden, steps, zeros) + (MIDDLE - zeros) * self.column_sums) * steps
+
+    def _multiply(self, hidden: Tensor, steps: Tensor, zeros: Tensor) -> Tensor:
+        """The weights times `round(hidden / steps) + zeros - MIDDLE`."""
         integers = torch.onnx.ops.symbolic(
             "QuantizeLinear",
-            (hidden / steps, one, zero_point),
+            (hidden, steps.flatten(), zeros.flatten().to(torch.uint8)),
+            {"axis": 1},
             dtype=torch.uint8,
             shape=hidden.shape,
         )
-        product = torch.onnx.ops.symbolic(
+        one, middle = torch.tensor(1.0), torch.tensor(MIDDLE, dtype=torch.uint8)
+        return torch.onnx.ops.symbolic(
             "com.microsoft::MatMulIntegerToFloat",
-            (integers, self.columns, one, self.scales, zero_point),
+            (integers, self.columns, one, self.scales, middle),
             dtype=torch.float32,
             shape=(*hidden.shape[:-1], len(self.scales)),
             version=1,
         )
-        return product * steps + self.bias
 
 
-def _replace_layers(parent: nn.Module, means: dict[nn.Module, Tensor]) -> None:
+def _replace_layers(parent: nn.Module, inputs: dict[nn.Module, _Input]) -> None:
     for name, child in parent.named_children():
-        if isinstance(child, nn.Linear):
-            setattr(parent, name, _Linear(child, means.get(child)))
+        if isinstance(child, nn.Linear) and child in inputs:
+            setattr(parent, name, _Linear(child, inputs[child]))
         elif isinstance(child, nn.Embedding) and name == "word_embeddings":
             setattr(parent, name, _Embedding(child))
         else:
-            _replace_layers(child, means)
+            _replace_layers(child, inputs)
 
 
 class _Row(nn.Module):

@@ -10,7 +10,7 @@ from spacy.cli.package import package
 
 from spacy_noisyner.cli.quantize import quantize
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.models.quantizing import round_rows
+from spacy_noisyner.models.quantizing import quantize_encoder, round_rows
 from spacy_noisyner.workflows.ensemble import build_ensemble
 from tests import toy
 from tests.data.support import run
@@ -90,6 +90,19 @@ def test_every_weight_matrix_is_stored_in_one_byte_a_weight(trained, folder):
     stored = onnx.load(folder / "int8/noisy_ner/encoder/model.onnx").graph.initializer
     in_int8 = [len(each.raw_data) for each in stored if each.data_type == onnx.TensorProto.INT8]
     assert sorted(in_int8) == sorted(matrix.numel() for matrix in matrices)
+
+
+@torch.no_grad()
+def test_one_huge_neuron_does_not_blur_the_others(folder):
+    encoder = spacy.load(folder / "fp32").get_pipe("noisy_ner").model.encoder
+    for layer in encoder.layers:
+        layer.intermediate.dense.weight.mul_(5)
+        layer.intermediate.dense.bias[0] = 200
+        layer.output.dense.weight.mul_(5)[:, 0] = 0
+    texts = [tuple(text.split()) for text in TEXTS]
+    encoder.set_mode(None)
+    exact = encoder(texts)
+    assert (quantize_encoder(encoder)(texts) - exact).norm() / exact.norm() < 0.03
 
 
 def test_no_two_neighbouring_products_overflow_16_bits():
