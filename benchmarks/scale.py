@@ -4,6 +4,7 @@
 
 `training` runs a warm-up and an SCDL epoch on 100,000 words and on a million, with no dev set.
 With --narrow, its encoders are random ones of 2 layers, 32 wide: it then takes minutes, not hours.
+`memory` is the million words with the real encoders, and its SCDL phase is cut to about 100 steps.
 `document` has --model tag one text of a million characters. Results go to results/scale.json.
 """
 
@@ -17,14 +18,16 @@ import spacy
 import transformers
 from command import RESULTS, load, noisyner, save
 from spacy.tokens import Doc
+from step_speed import BATCH
 
 from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.data.writing import write_docs
 from spacy_noisyner.models.pretrained import resolve_encoder_name
 
-CASES = ("training", "document")
+CASES = ("training", "memory", "document")
 # The first stands for the fixed costs, which are taken off before the other two are compared.
 SIZES = (1_000, 100_000, 1_000_000)
+SCDL_STEPS = 100
 
 
 def distinct_sentences(docs: list[Doc], n_words: int) -> Iterator[Doc]:
@@ -72,6 +75,12 @@ def main() -> None:
             command = ["apply", args.model, folder / "long.txt", "--format", "text"]
             result = measure(*command, "-o", folder / "tagged.spacy")
             save(load(file) | {f"document, {'/'.join(Path(args.model).parts[-2:])}": result}, file)
+        if "memory" in args.cases:
+            write_docs(distinct_sentences(docs, SIZES[-1]), corpus := folder / "train.spacy")
+            n_steps = sum(1 for _ in read_docs(corpus, spacy.blank("en"))) // BATCH + SCDL_STEPS
+            command = ["train", corpus, "--training.max_steps", n_steps, "-o", folder / "memory"]
+            result = measure(*command)
+            save(load(file) | {"memory": {"steps": n_steps, "peak_gb": result["peak_gb"]}}, file)
         if "training" in args.cases:
             key, runs = "training, narrow" if args.narrow else "training", {}
             flags = narrow_encoder_flags(folder / "encoder") if args.narrow else []
