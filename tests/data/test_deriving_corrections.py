@@ -69,12 +69,17 @@ def test_an_entry_that_would_break_as_much_as_it_fixes_is_dropped():
 
 
 def test_exact_entries_are_the_consistent_strings_that_do_no_harm():
-    cases = (2, "[gout|A]"), (2, "[flu|A]"), (2, "no flu"), (2, "[ear|B]"), (1, "[ear ache|A]")
+    cases = (2, "[gout|A]"), (2, "[flu|A]"), (2, "no flu"), (2, "[ear|B]"), (1, "[ear lobe|B]")
     assert derived(*cases) == {}
-    # Too rare for an entry of its own, "ear ache" would be cut down to "ear".
+    # Too rare for an entry of its own, "ear lobe" would be cut down to "ear".
     assert derived(*cases, exact=True) == {("exact", "gout", "A"): (2, 2, 0, 0)}
     kept = {text for _, text, _ in derived(*cases, exact=True, min_count=1)}
-    assert kept == {"gout", "ear", "ear ache"}
+    assert kept == {"gout", "ear", "ear lobe"}
+
+
+def test_an_exact_entry_breaks_no_longer_name_of_another_type():
+    cases = (2, "[ear|B]"), (1, "[ear ache|A]")
+    assert derived(*cases, exact=True) == {("exact", "ear", "B"): (2, 2, 0, 0)}
 
 
 def test_no_single_character_is_added():

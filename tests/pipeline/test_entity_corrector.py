@@ -236,11 +236,14 @@ def test_a_grown_entity_keeps_its_own_id_and_not_its_neighbours():
         ("a sore throat", "a [sore throat|SIGN]"),
         ("a sore [throat|BODY]", "a [sore throat|SIGN]"),
         ("[a sore|BODY] throat", "a [sore throat|SIGN]"),
-        ("[throat and ear|SIGN]", "[throat|BODY] and [ear|BODY]"),
+        ("a [sore throat|BODY]", "a [sore throat|SIGN]"),
+        ("[throat and ear|BODY]", "[throat|BODY] and [ear|BODY]"),
         ("a [sore throat|SIGN]", "a [sore throat|SIGN]"),
+        ("[throat cancer|DISEASE]", "[throat cancer|DISEASE]"),
+        ("[ear and sore throat|SIGN]", "[ear|BODY] and [sore throat|SIGN]"),
     ],
 )
-def test_the_longest_exact_entry_overrules_whatever_it_touches(written, expected):
+def test_the_longest_exact_entry_overrules_all_but_a_longer_name_of_another_type(written, expected):
     labels = {"sore throat": "SIGN", "throat": "BODY", "ear": "BODY"}
     component = corrector(*(entry("exact", *pair) for pair in labels.items()))
     doc = component(marked(written))

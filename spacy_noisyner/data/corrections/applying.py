@@ -78,11 +78,22 @@ class Dictionaries:
                         yield Change(entry, (), (place._replace(label=entry.label),))
 
     def _impose(self, text: SearchedText, entities: Sequence[Stretch]) -> Iterator[Change]:
-        for string, places in text.places.items():
-            if entry := self._exact.get(string):
-                for place in places:
-                    touched = tuple(overlapping(entities, place))
-                    yield Change(entry, touched, (place._replace(label=entry.label),))
+        changes = [
+            Change(entry, tuple(overlapping(entities, place)), (place._replace(label=entry.label),))
+            for string, places in text.places.items()
+            if (entry := self._exact.get(string))
+            for place in places
+        ]
+        overruled = {old for change in changes if not _is_part(change) for old in change.before}
+        return (each for each in changes if not _is_part(each) or each.before[0] in overruled)
+
+
+def _is_part(change: Change) -> bool:
+    """Whether it lies inside an entity of another type, as an organ does in a disease's name."""
+    [new] = change.after
+    return any(
+        old.holds(new) and not new.holds(old) and old.label != new.label for old in change.before
+    )
 
 
 def _longest_first(change: Change) -> tuple[int, int]:
