@@ -18,11 +18,11 @@ import spacy
 import transformers
 from command import RESULTS, load, noisyner, save
 from spacy.tokens import Doc
-from step_speed import BATCH
 
 from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.data.writing import write_docs
 from spacy_noisyner.models.pretrained import resolve_encoder_name
+from spacy_noisyner.workflows.recipe import load_recipe
 
 CASES = ("training", "memory", "document")
 # The first stands for the fixed costs, which are taken off before the other two are compared.
@@ -77,7 +77,9 @@ def main() -> None:
             save(load(file) | {f"document, {'/'.join(Path(args.model).parts[-2:])}": result}, file)
         if "memory" in args.cases:
             write_docs(distinct_sentences(docs, SIZES[-1]), corpus := folder / "train.spacy")
-            n_steps = sum(1 for _ in read_docs(corpus, spacy.blank("en"))) // BATCH + SCDL_STEPS
+            n_sentences = sum(1 for _ in distinct_sentences(docs, SIZES[-1]))
+            batch_size = load_recipe("scdl", {})["training"]["batcher"]["size"]
+            n_steps = n_sentences // batch_size + SCDL_STEPS
             command = ["train", corpus, "--training.max_steps", n_steps, "-o", folder / "memory"]
             result = measure(*command)
             save(load(file) | {"memory": {"steps": n_steps, "peak_gb": result["peak_gb"]}}, file)
