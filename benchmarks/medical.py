@@ -21,7 +21,7 @@ from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.evaluation.scores import score_entities
 
 N_LABELLED = 800
-# The row that each of these adds dictionaries to.
+# The row that each of these adds dictionaries to. All are derived from the row `ensemble`.
 CORRECTED = {"corrections": "ensemble", "exact": "ensemble", "vote-exact": "vote"}
 VOTERS = ("self-training", "medical-crf", "medical-deep")
 ROWS = ("single", "fgm", *VOTERS, "folds", "ensemble", "vote", *CORRECTED)
@@ -38,27 +38,12 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
         voters = [work / voter / "model-best" for voter in VOTERS]
         return [["ensemble", *voters, "-o", folder]], folder
     if row in CORRECTED:
-        folds, dictionaries = work / "ensemble", work / f"{row}-dictionaries"
-        steps: list[list[object]] = []
-        if row == "vote-exact":
-            # These voters saw every record, and two folds are the cheapest held-out predictions.
-            folds = work / "two-folds"
-            steps = [
-                ["crossval", train, "--recipe", "medical", "--folds", 2, "-o", folds, *settings]
-            ]
-        flags = ["--predictions", folds / "out-of-fold.spacy", "--lang", "zh", "--min-count", 1]
-        flags += [] if row == "corrections" else ["--exact"]
+        dictionaries, tagger = work / f"{row}-dictionaries", plan(CORRECTED[row], args)[1]
+        flags = ["--predictions", work / "ensemble/out-of-fold.spacy", "--lang", "zh"]
+        flags += ["--min-count", 1, *([] if row == "corrections" else ["--exact"])]
         return [
-            *steps,
             ["corrections", train, *flags, "-o", dictionaries],
-            [
-                "assemble",
-                plan(CORRECTED[row], args)[1],
-                "--corrections",
-                dictionaries,
-                "-o",
-                folder,
-            ],
+            ["assemble", tagger, "--corrections", dictionaries, "-o", folder],
         ], folder
     recipe = row if row.startswith("medical-") else "medical"
     shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", recipe]
