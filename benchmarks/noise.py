@@ -14,7 +14,12 @@ N_SENTENCES = 4000
 
 
 def conll03_sample(folder: Path, noise: str) -> list[Doc]:
-    """The same sentences with the labels `true`, `dist`, `llm`, `addedK` or `wrongK`, for K%."""
+    """The same sentences with the labels `true`, `dist`, `llm`, `addedK` or `wrongK`, for K%.
+
+    `union` is the true labels, and those of `llm` that touch none of them.
+    """
+    if noise == "union":
+        return add_from(conll03_sample(folder, "true"), conll03_sample(folder, "llm"))
     kind = noise.rstrip(string.digits)
     spoil = {"added": add_entities, "wrong": mislabel}.get(kind)
     file = folder / f"train_label_{'true' if spoil else kind}.txt"
@@ -37,6 +42,15 @@ def mislabel(docs: Sequence[Doc], rate: float, seed: int) -> list[Doc]:
             if label:
                 entities.append(Span(doc, entity.start, entity.end, label))
         doc.set_ents(entities)
+    return copies
+
+
+def add_from(docs: Sequence[Doc], others: Sequence[Doc]) -> list[Doc]:
+    """Add each entity of the other labelling whose words are all O."""
+    copies = [doc.copy() for doc in docs]
+    for doc, other in zip(copies, others, strict=True):
+        spans = (Span(doc, e.start, e.end, e.label_) for e in other.ents)
+        doc.set_ents([*doc.ents, *(s for s in spans if not any(token.ent_type for token in s))])
     return copies
 
 

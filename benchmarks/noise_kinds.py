@@ -20,6 +20,8 @@ from spacy_noisyner.training.label_rules import fit_rules, rules_for
 from spacy_noisyner.training.noise import estimate_noise
 from spacy_noisyner.training.trainer import passages_of
 
+FIELDS = ("kind", "missed", "strays", "borderline")
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -40,7 +42,7 @@ def main() -> None:
         passages = passages_of(examples, tag_set)
         _, corpus = fit_rules(rules_for(True, True, True), passages, nlp.vocab)
         estimate = estimate_noise(encoder, corpus)
-        result = {key: getattr(estimate, key, None) for key in ("kind", "missed", "strays")}
+        result = {key: getattr(estimate, key, None) for key in FIELDS}
         save_entry(name, result, RESULTS / "noise_kinds.json")
 
 

@@ -31,6 +31,8 @@ FEWEST_STRAYS = 5
 # docs/benchmarks.md shows where real and injected noise falls beside these shares.
 MANY_STRAYS = 0.01
 SOME_MISSED, MANY_MISSED = 0.03, 0.2
+MANY_BORDERLINE = 0.2
+BORDERLINE_LIKENESS = 0.2, 0.8
 TIMES_AS_OFTEN_OUTSIDE = 3
 
 
@@ -41,6 +43,8 @@ class NoiseEstimate:
     # The entities that do not look like names, and are mostly O elsewhere.
     n_strays: int
     n_entities: int
+    # Of the words in entities, the share that is neither clearly a name nor clearly not one.
+    borderline: float
 
     @property
     def strays(self) -> float:
@@ -49,14 +53,17 @@ class NoiseEstimate:
     @property
     def kind(self) -> NoiseKind:
         has_strays = self.strays > MANY_STRAYS and self.n_strays >= FEWEST_STRAYS
-        if has_strays and self.missed <= MANY_MISSED:
+        # Strays that stand well apart from the names are outvoted in plain training.
+        is_clear_cut = self.missed <= SOME_MISSED and self.borderline <= MANY_BORDERLINE
+        if has_strays and self.missed <= MANY_MISSED and not is_clear_cut:
             return "extra"
         return "missing" if self.missed > SOME_MISSED else "little"
 
     def __str__(self) -> str:
         return (
-            f"{self.missed:.1%} of the most name-like words have no label, and {self.strays:.1%} "
-            "of the entities look like strays. Their types were not checked"
+            f"{self.missed:.1%} of the most name-like words have no label, {self.strays:.1%} of "
+            f"the entities look like strays, and {self.borderline:.1%} of the labelled words are "
+            "borderline. Their types were not checked"
         )
 
 
@@ -97,7 +104,9 @@ def estimate_noise(encoder: Encoder, corpus: Sequence[Passage]) -> NoiseEstimate
         for start, end in entities
     ]
     missed = float(is_outside[is_known][likeliest].mean())
-    return NoiseEstimate(missed, sum(is_stray), len(is_stray))
+    low, high = BORDERLINE_LIKENESS
+    borderline = float(((low < likeness) & (likeness < high))[in_entity].mean())
+    return NoiseEstimate(missed, sum(is_stray), len(is_stray), borderline)
 
 
 def _draw_sample(corpus: Sequence[Passage]) -> list[Passage]:

@@ -24,6 +24,10 @@ CALLBACK = "training.before_update"
 LABELS = {"O": [1, 0, 0], "B": [0, 1, 0], "I": [0, 0, 1], "?": [1, 1, 1]}
 
 
+def spelling(word):
+    return np.random.default_rng(zlib.crc32(word.encode())).normal(size=8)
+
+
 class SpellingEncoder:
     """One dimension says whether a word has a capital, and the others tell words apart."""
 
@@ -31,12 +35,7 @@ class SpellingEncoder:
         pass
 
     def __call__(self, texts):
-        vectors = [
-            [word.istitle(), *np.random.default_rng(zlib.crc32(word.encode())).normal(size=8)]
-            for words in texts
-            for word in words
-        ]
-        return torch.tensor(vectors)
+        return torch.tensor([[w.istitle(), *spelling(w)] for words in texts for w in words])
 
 
 def passage(words, labels):
@@ -56,16 +55,23 @@ def true_label(word, rng):
     return "B" if word.istitle() else "O"
 
 
+def loose_label(word, rng):
+    """Every name, some strays, and most words of a kind that shades into the rest."""
+    chance = 0.7 if spelling(word)[0] > 0.8 else 0.03
+    return "B" if rng.random() < chance else true_label(word, rng)
+
+
 @pytest.mark.parametrize(
     ("label_of", "kind"),
     [
         (true_label, "little"),
         (lambda word, rng: "O" if word[-1] in "123" else true_label(word, rng), "missing"),
         (lambda word, rng: "O" if rng.random() < 0.5 else true_label(word, rng), "missing"),
-        (lambda word, rng: "B" if rng.random() < 0.03 else true_label(word, rng), "extra"),
+        (lambda word, rng: "B" if rng.random() < 0.03 else true_label(word, rng), "little"),
+        (loose_label, "extra"),
         (lambda word, rng: "?" if word[-1] in "123" else true_label(word, rng), "little"),
     ],
-    ids=["gold", "a term list", "a hasty annotator", "added at random", "unknown is not missed"],
+    ids=["gold", "a term list", "haste", "added at random", "loose", "unknown is not missed"],
 )
 @pytest.mark.parametrize("share_unknown", [0, 0.8])
 def test_the_kind_of_noise_is_recognised(label_of, kind, share_unknown):
@@ -80,7 +86,7 @@ def test_the_kind_of_noise_is_recognised(label_of, kind, share_unknown):
     [(0.1, 20, 1000, "extra"), (0.6, 20, 1000, "missing"), (0.1, 3, 200, "missing")],
 )
 def test_a_few_strays_do_not_outweigh_missed_names(missed, n_strays, n_entities, kind):
-    assert NoiseEstimate(missed, n_strays, n_entities).kind == kind
+    assert NoiseEstimate(missed, n_strays, n_entities, borderline=0.1).kind == kind
 
 
 def test_the_sample_grows_where_entities_are_sparse():
@@ -119,7 +125,7 @@ def metrics_of(job):
 
 
 def test_with_little_noise_the_run_is_plain_training(make_job, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(noise, "estimate_noise", lambda *_: NoiseEstimate(0.012, 0, 200))
+    monkeypatch.setattr(noise, "estimate_noise", lambda *_: NoiseEstimate(0.012, 0, 200, 0.1))
     plain = metrics_of(make_job(tmp_path / "plain", recipe="plain"))
 
     assert metrics_of(make_job(tmp_path / "default")) == plain
@@ -149,9 +155,9 @@ def test_an_estimate_of_missing_changes_no_weight(make_job, tmp_path, monkeypatc
 
 def test_a_resumed_run_keeps_its_kind_of_noise(make_job, tmp_path, monkeypatch):
     def estimate_and_stop(*_):
-        monkeypatch.setattr(noise, "estimate_noise", lambda *_: NoiseEstimate(0.5, 0, 200))
+        monkeypatch.setattr(noise, "estimate_noise", lambda *_: NoiseEstimate(0.5, 0, 200, 0.1))
         monkeypatch.setattr(train, "deferred_signals", lambda: nullcontext([signal.SIGTERM]))
-        return NoiseEstimate(0.0, 0, 200)
+        return NoiseEstimate(0.0, 0, 200, 0.1)
 
     monkeypatch.setattr(noise, "estimate_noise", estimate_and_stop)
     with pytest.raises(Interrupted):
