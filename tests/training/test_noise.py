@@ -132,6 +132,7 @@ def test_with_little_noise_the_run_is_plain_training(make_job, tmp_path, capsys,
     assert spacy.load(tmp_path / "default/model-best").meta["noisyner"]["noise"] == "little"
     log = capsys.readouterr().out
     assert "taken to be 'little'" in log and "1.2% of the most name-like" in log
+    assert "10.0% of the labelled words are borderline" in log
 
 
 def test_extra_entities_turn_off_the_lean_towards_recall(make_job, tmp_path, capsys, monkeypatch):
