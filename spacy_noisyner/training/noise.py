@@ -52,10 +52,11 @@ class NoiseEstimate:
 
     @property
     def kind(self) -> NoiseKind:
-        has_strays = self.strays > MANY_STRAYS and self.n_strays >= FEWEST_STRAYS
         # Strays that stand well apart from the names are outvoted in plain training.
-        is_clear_cut = self.missed <= SOME_MISSED and self.borderline <= MANY_BORDERLINE
-        if has_strays and self.missed <= MANY_MISSED and not is_clear_cut:
+        if self.missed <= SOME_MISSED and self.borderline <= MANY_BORDERLINE:
+            return "little"
+        has_strays = self.strays > MANY_STRAYS and self.n_strays >= FEWEST_STRAYS
+        if has_strays and self.missed <= MANY_MISSED:
             return "extra"
         return "missing" if self.missed > SOME_MISSED else "little"
 
