@@ -15,7 +15,8 @@ from ..errors import NoisyNerError
 from ..models.tagger import Tagger
 from .clean import CleanPhase, CleanSettings
 from .doubt import Doubt
-from .inputs import find_component, read_inputs
+from .fitted_rules import FittedRules
+from .inputs import apply_rules, find_component, read_inputs
 from .label_rules import LabelRule, rules_for
 from .noise import NoiseSetting, choose_noise
 from .phase import LabelPhase, Phase, Ramp
@@ -58,13 +59,15 @@ class RunCallback:
     def _build_run(self, nlp: Language) -> Run:
         component = find_component(nlp)
         tag_set = component.model.tag_set
-        inputs, dev = read_inputs(nlp, tag_set, self._clean, self._rules)
+        inputs, dev = read_inputs(nlp, tag_set, self._clean)
+        rules = FittedRules(self._rules, inputs.corpus, nlp.vocab)
         config = nlp.config.interpolate()
         students = [Student(component.model)]
         model_configs = [config["components"][component.name]["model"]]
         if self.noise:
-            noise = choose_noise(self.noise, students[0].encoder, inputs.corpus)
+            noise = choose_noise(self.noise, students[0].encoder, rules.corpus)
             inputs = replace(inputs, noise=noise)
+        inputs = apply_rules(inputs, rules)
         if self._peer is not None and inputs.noise != "little":
             torch.manual_seed(inputs.seed + 1)
             self._peer.initialize(tag_set.labels, nlp.vocab.lang)

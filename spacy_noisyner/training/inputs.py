@@ -1,6 +1,7 @@
 """Reading from a pipeline and its config what a run needs, which a callback is not told."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from spacy.language import Language
@@ -15,7 +16,7 @@ from ..errors import NoisyNerError
 from ..models.tagger import Tagger
 from .clean import Batcher, CleanSettings, draw_batches
 from .corpus import create_corpus
-from .label_rules import LabelRule, fit_rules
+from .fitted_rules import FittedRules
 from .log import logger
 from .run import RunInputs
 from .trainer import Trainable, passages_of
@@ -55,10 +56,7 @@ def count_steps_in_epoch(config: Config, examples: Sequence[Example]) -> int:
 
 
 def read_inputs(
-    nlp: Language,
-    tag_set: TagSet,
-    clean_settings: CleanSettings,
-    rule_kinds: Sequence[type[LabelRule]],
+    nlp: Language, tag_set: TagSet, clean_settings: CleanSettings
 ) -> tuple[RunInputs, list[Example]]:
     """With the dev set."""
     config = nlp.config.interpolate()
@@ -71,12 +69,6 @@ def read_inputs(
     def noisy_passages(examples: Sequence[Example]) -> list[Passage]:
         return [part for whole in passages_of(examples, tag_set) for part in copies.cut_from(whole)]
 
-    def to_passages(examples: Sequence[Example]) -> list[Passage]:
-        passages = noisy_passages(examples)
-        for rule in rules:
-            passages = list(map(rule, passages))
-        return passages
-
     if training["patience"] and not dev:
         logger.warning(
             "Warning: training.patience has no score to watch without a dev set. Give one, or set "
@@ -84,13 +76,12 @@ def read_inputs(
         )
     if clean:
         _report_copies(passages_of(train, tag_set), copies)
-    rules, corpus = fit_rules(rule_kinds, noisy_passages(train), nlp.vocab)
     steps_in_epoch = count_steps_in_epoch(config, train)
     inputs = RunInputs(
-        corpus=corpus,
+        corpus=noisy_passages(train),
         clean_batches=draw_batches(clean, tag_set, _batcher(config), clean_settings.epochs, seed),
         dev_texts=[visible_words(example.predicted) for example in dev],
-        to_passages=to_passages,
+        to_passages=noisy_passages,
         steps_in_epoch=steps_in_epoch,
         n_steps=count_steps(training, steps_in_epoch),
         eval_frequency=training["eval_frequency"],
@@ -98,6 +89,19 @@ def read_inputs(
         seed=seed,
     )
     return inputs, dev
+
+
+def apply_rules(inputs: RunInputs, rules: FittedRules) -> RunInputs:
+    """Good labels are left as they are, since each rule is wrong for some real names."""
+    if inputs.noise == "little" and not rules.find_repeated_errors():
+        rules.report_left_off()
+        return inputs
+    rules.report_changes()
+    return replace(
+        inputs,
+        corpus=rules.corpus,
+        to_passages=lambda examples: list(map(rules, inputs.to_passages(examples))),
+    )
 
 
 def count_steps(training: dict[str, Any], steps_in_epoch: int) -> int:

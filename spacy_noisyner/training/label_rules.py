@@ -10,7 +10,6 @@ from spacy.vocab import Vocab
 
 from ..data.passages import Passage
 from ..data.tags import OUTSIDE, Words, is_inside, tag_runs
-from .log import logger
 from .plain_words import calendar_words, is_plain_stop_word
 
 # One or two may be people, such as May and April.
@@ -43,20 +42,14 @@ class LabelRule(ABC):
                 allowed[end, tags[end] - 1 : tags[end] + 1] = True, False
         return Passage(passage.words, allowed)
 
-    def report(self, corpus: Sequence[Passage]) -> None:
-        counts = Counter(
-            " ".join(passage.words[start:end])
+    def entities_changed(self, corpus: Sequence[Passage]) -> Counter[Words]:
+        return Counter(
+            passage.words[start:end]
             for passage in corpus
             for first, _ in self.find(passage)
             for start, end in tag_runs(passage.certain_tags)
             if start <= first < end
         )
-        if counts:
-            listed = ", ".join(f"{text} ({count})" for text, count in counts.most_common())
-            logger.warning(
-                f"Training treats as O {counts.total():,} {self.finds}: {listed}. "
-                f"To keep them, set training.before_update.{self.setting} to false."
-            )
 
 
 class StopWordRule(LabelRule):
@@ -156,15 +149,3 @@ def rules_for(stop_word_rule: bool, edge_rule: bool, calendar_rule: bool) -> lis
     """In the order to apply them: trimming `June and` leaves a month."""
     kinds: list[type[LabelRule]] = [StopWordRule, EdgeRule, CalendarRule]
     return list(compress(kinds, (stop_word_rule, edge_rule, calendar_rule)))
-
-
-def fit_rules(
-    kinds: Sequence[type[LabelRule]], corpus: Sequence[Passage], vocab: Vocab
-) -> tuple[list[LabelRule], Sequence[Passage]]:
-    """With the corpus that they leave. Each sees the work of those before it, and logs its own."""
-    rules = []
-    for kind in kinds:
-        rules.append(rule := kind(corpus, vocab))
-        rule.report(corpus)
-        corpus = list(map(rule, corpus))
-    return rules, corpus

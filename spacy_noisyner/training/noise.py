@@ -21,7 +21,7 @@ NoiseSetting = Literal["auto", "missing", "extra", "little"]
 RESPONSES: dict[NoiseKind, str] = {
     "missing": "training leans towards finding more entities than the labels have",
     "extra": "training does not lean towards more entities: no doubts, and class_balance is 0",
-    "little": "one network learns the labels as they are: no peer, and none of SCDL's settings",
+    "little": "one network learns the labels plainly: no peer, and none of SCDL's settings",
 }
 
 USUAL_SAMPLE_WORDS, MOST_SAMPLE_WORDS = 15_000, 60_000

@@ -8,11 +8,11 @@ import torch
 from spacy_noisyner.data.passages import Passage
 from spacy_noisyner.training.callbacks import create_plain_callback, create_scdl_callback
 from spacy_noisyner.training.doubt import RandomDoubt, ShapeDoubt
+from spacy_noisyner.training.fitted_rules import FittedRules
 from spacy_noisyner.training.label_rules import (
     CalendarRule,
     EdgeRule,
     StopWordRule,
-    fit_rules,
     rules_for,
 )
 from spacy_noisyner.training.plain_words import calendar_words
@@ -53,7 +53,9 @@ def test_the_stop_word_rule(lang, text, is_dropped, caplog):
     vocab = spacy.blank(lang).vocab
     tags = [1] + [2] * text.count(" ")
     before = passage(text, tags)
-    _, (after,) = fit_rules([StopWordRule], [before], vocab)
+    rules = FittedRules([StopWordRule], [before], vocab)
+    rules.report_changes()
+    (after,) = rules.corpus
     assert after.certain_tags.tolist() == ([0] * len(tags) if is_dropped else tags)
     assert [f": {text} (1)." in line for line in caplog.messages] == [True] * is_dropped
 
@@ -117,9 +119,28 @@ def test_calendar_words_follow_the_language():
     assert not calendar_words("xx")
 
 
+def all_rules(texts):
+    vocab = spacy.blank("en").vocab
+    return FittedRules(rules_for(True, True, True), list(map(marked, texts)), vocab)
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (["[He] left"] * 2, True),
+        (["[He] left", "[She] left", "[It] left"], False),
+        (["[He] left"] * 2 + ["He left"] * 6, False),
+        (["[He] left"] * 2 + NAMES, False),
+    ],
+    ids=["a habit", "each made once", "mostly O", "under 1% of the entities"],
+)
+def test_errors_count_as_repeated_if_plain_training_would_learn_many(texts, expected):
+    assert all_rules([*NAMES, *texts]).find_repeated_errors() == expected
+
+
 def test_the_rules_log_all_that_they_change(caplog):
     texts = [*OUTSIDE_EDGES, *NAMES, "[He] left [July and] [June]", "[He] left [August]"]
-    fit_rules(rules_for(True, True, True), list(map(marked, texts)), spacy.blank("en").vocab)
+    all_rules(texts).report_changes()
     assert [message.split(": ")[1] for message in caplog.messages] == [
         f"{listed}. To keep them, set training.before_update.{setting} to false."
         for listed, setting in [
