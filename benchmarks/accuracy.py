@@ -24,9 +24,10 @@ from spacy_noisyner.workflows.device import use_gpu
 from spacy_noisyner.workflows.prepare import DATA_SETS, DataFiles
 
 ABLATIONS = ("consistency", "confidence", "co_training", "teachers", "soft_labels")
+UNMERGED = ["--training.before_update.merge_share", 0]
 # The flags that make each from the default recipe.
 VARIANTS = {"no-dev": ["--paths.dev", "null"]} | {
-    f"no-{part}": ["--noise", "missing", f"--training.before_update.{part}", "false"]
+    f"no-{part}": [*UNMERGED, "--noise", "missing", f"--training.before_update.{part}", "false"]
     for part in ABLATIONS
 }
 STRICT = ("ents_p", "ents_r", "ents_f")

@@ -18,6 +18,7 @@ from .doubt import Doubt
 from .fitted_rules import FittedRules
 from .inputs import apply_rules, find_component, read_inputs
 from .label_rules import LabelRule, rules_for
+from .merging import MergingPhase
 from .noise import NoiseSetting, choose_noise
 from .phase import LabelPhase, Phase, Ramp
 from .run import Run, RunInputs
@@ -132,6 +133,8 @@ def create_scdl_callback(
     noise: NoiseSetting | None = None,
     edge_rule: bool = False,
     calendar_rule: bool = False,
+    max_lean: float | None = None,
+    merge_share: float = 0.0,
 ) -> RunCallback:
     doubts = [doubt, peer_doubt] if co_training else [doubt]
     settings = DenoisingSettings(
@@ -158,10 +161,16 @@ def create_scdl_callback(
             own_doubts = [None] * len(doubts)
             if class_balance is not None:
                 own_settings = replace(settings, class_balance=0.0)
-        return [
-            LabelPhase("warm-up", students, warmup, rates[0], own_doubts),
-            DenoisingPhase(students, denoising, rates[1], inputs.corpus, own_settings),
-        ]
+        elif max_lean is not None:
+            own_settings = settings.leaning_at_most(max_lean, inputs.corpus)
+        scdl = DenoisingPhase(students, denoising, rates[1], inputs.corpus, own_settings)
+        phases: list[Phase] = [LabelPhase("warm-up", students, warmup, rates[0], own_doubts), scdl]
+        # A clean set trains both networks further, so the teachers are not the last word.
+        if merge_share and co_training and not inputs.clean_batches:
+            phases.append(
+                MergingPhase(scdl, merge_share, inputs.corpus, inputs.steps_in_epoch, inputs.seed)
+            )
+        return phases
 
     clean = CleanSettings(clean_corpus, clean_epochs, clean_rate)
     rules = rules_for(stop_word_rule, edge_rule, calendar_rule)

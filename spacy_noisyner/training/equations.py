@@ -5,11 +5,13 @@ Each tensor has one row a word. A label is the set of tags that it allows. The l
 distribution is its marginal.
 """
 
+import math
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
+from ..data.tags import OUTSIDE
 from ..models.distributions import TagDistribution
 
 
@@ -59,6 +61,17 @@ def sharpen(probs: Tensor, class_balance: float) -> Tensor:
     totals = probs.sum(dim=0).clamp_min(torch.finfo(probs.dtype).tiny)
     weights = probs.square() / totals.pow(class_balance)
     return weights / weights.sum(dim=1, keepdim=True)
+
+
+def limit_balance(class_balance: float, tag_counts: Tensor, max_lean: float) -> float:
+    """Lower `class_balance` until `sharpen` favours the average entity tag by at most `max_lean`.
+
+    That lean grows as entities get sparser and types more numerous.
+    """
+    rarity = float(tag_counts[OUTSIDE] / tag_counts[OUTSIDE + 1 :].mean())
+    if rarity**class_balance <= max_lean:
+        return class_balance
+    return math.log(max_lean) / math.log(rarity)
 
 
 def harden(probs: Tensor) -> Tensor:

@@ -34,7 +34,7 @@ class Forecast:
         costs = [
             STEP_OVERHEAD * phase.passes_in_step * train_pass / steps_in_epoch
             + phase.relabels_at(step + 1) * train_pass
-            + evaluates_at(step + 1) * phase.networks_in_pair * dev_pass
+            + evaluates_at(step + 1) * phase.passes_in_evaluation * dev_pass
             for phase in phases
             for step in phase.steps
         ]

@@ -59,6 +59,8 @@ class Phase(ABC):
     name: str
     # What a step costs, in forward passes of each student: a backward pass counts two.
     passes_in_step = 3
+    # And an evaluation.
+    passes_in_evaluation = 1
     networks_in_pair = 1
 
     def __init__(self, students: Sequence[Student], steps: range, rate: Ramp) -> None:
@@ -74,9 +76,13 @@ class Phase(ABC):
         """Each pair's own network comes first, in the order of the pairs."""
         return [Network("student", i, s.tagger) for i, s in enumerate(self.students, 1)]
 
+    def candidates(self) -> list[Network]:
+        """The networks that change in this phase, and so are worth scoring."""
+        return self.networks()
+
     def finalists(self) -> list[Network]:
         """What may ship at the end of a run that has no dev set. The noisy labels choose."""
-        return self.networks()[:1]
+        return self.candidates()[:1]
 
     def own_batch(self, step: int) -> Sequence[Passage] | None:
         """What to learn in place of the training set's batch, if anything."""

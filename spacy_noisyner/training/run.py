@@ -50,7 +50,7 @@ class Run:
         self.inputs = inputs
         self.step = 0
         self.is_finished = False
-        # The loop of `spacy train` knows nothing of the clean steps, and ends before them.
+        # The loop of `spacy train` knows nothing of the steps after `n_steps`, and ends there.
         self.loop_waits_for_end = False
         self.metrics: list[dict[str, Any]] = []
         self.phase = self.phases[0]
@@ -67,7 +67,8 @@ class Run:
     def start(self) -> None:
         """Say what lies ahead, and run the frozen layers. The first update does so if need be."""
         self._is_started = True
-        plan = " and ".join(f"{len(phase.steps):,} of {phase.name}" for phase in self.phases)
+        *first, last = (f"{len(phase.steps):,} of {phase.name}" for phase in self.phases)
+        plan = f"{', '.join(first)} and {last}" if first else last
         logger.info(
             f"Steps: {plan}, at {self.inputs.steps_in_epoch:,} an epoch. This will take about "
             f"{format_duration(self.forecast.total_seconds(self.step))}."
@@ -174,7 +175,7 @@ class Run:
 
     def _evaluate(self) -> None:
         self._log_progress()
-        scores = self.selection.consider(self.phase.networks(), self.phase.name, self.step)
+        scores = self.selection.consider(self.phase.candidates(), self.phase.name, self.step)
         if scores:
             listed = ", ".join(f"{name}: {s['ents_f'] * 100:.2f}" for name, s in scores.items())
             logger.info(f"Dev F1 of {listed}")
@@ -194,7 +195,7 @@ class Run:
         self.metrics.append({"step": self.step, "phase": self.phase.name, **values})
 
     def _mean_loss(self) -> float:
-        return self._sums["loss"] / max(1, self._sums["words"] * len(self.students))
+        return self._sums["loss"] / max(1, self._sums["words"] * len(self.phase.students))
 
     def _shares_selected(self) -> list[float]:
         counts = [n for key, n in self._sums.items() if key.startswith("selected")]

@@ -1,8 +1,8 @@
 """Lines 2 to 13 of Algorithm 1 in the SCDL paper: self denoising and collaborative denoising."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -36,6 +36,20 @@ class DenoisingSettings:
         require_share("class_balance", self.class_balance or 0)
         if self.swap_every is not None and self.swap_every < 1:
             raise NoisyNerError(f"The setting swap_every is {self.swap_every}. Use 1 or more.")
+
+    def leaning_at_most(self, max_lean: float, corpus: Sequence[Passage]) -> Self:
+        if not self.class_balance:
+            return self
+        # A word with several candidates gives each an equal part.
+        parts = (p.allowed / p.allowed.sum(axis=1, keepdims=True) for p in corpus)
+        counts = torch.as_tensor(sum(part.sum(axis=0) for part in parts))
+        balance = equations.limit_balance(self.class_balance, counts, max_lean)
+        if balance < self.class_balance:
+            logger.info(
+                f"Entities are sparse, so class_balance is {balance:.2f}, not "
+                f"{self.class_balance}, to keep within training.before_update.max_lean."
+            )
+        return replace(self, class_balance=balance)
 
 
 class Pair:
@@ -110,7 +124,7 @@ class DenoisingPhase(Phase):
         settings: DenoisingSettings,
     ) -> None:
         super().__init__(students, steps, rate)
-        self.networks_in_pair = 2 if settings.teachers else 1
+        self.networks_in_pair = self.passes_in_evaluation = 2 if settings.teachers else 1
         self.pairs: list[Pair] = []
         self._corpus = corpus
         self._settings = settings

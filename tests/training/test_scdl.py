@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from thinc.api import Adam
 
 from spacy_noisyner.data.passages import Passage
+from spacy_noisyner.training.merging import MergingPhase
 from spacy_noisyner.training.phase import Ramp
 from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
 from spacy_noisyner.training.student import Student
@@ -79,3 +81,48 @@ def test_what_a_student_learns_from(bert, changes, teacher_is_sure, n_selected, 
     loss = -(target_on_outside * np.log(0.6) + (1 - target_on_outside) * np.log(0.1))
     assert sums["selected 1"] == n_selected
     assert sums["loss"] == pytest.approx(n_selected * loss, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("n_outside", "n_unknown", "expected"), [(64, 0, 0.5), (729, 0, 1 / 3), (64, 900, 0.5)]
+)
+def test_sparse_entities_lower_the_class_balance(n_outside, n_unknown, expected, caplog):
+    caplog.set_level("INFO")
+    certain = np.eye(3, dtype=bool)[[1, 2] + [OUTSIDE] * n_outside]
+    allowed = np.concatenate([certain, np.ones((n_unknown, 3), dtype=bool)])
+    corpus = [Passage(("word",) * len(allowed), allowed)]
+
+    settings = replace(PAPER, class_balance=0.5).leaning_at_most(9, corpus)
+
+    assert settings.class_balance == pytest.approx(expected)
+    assert ("class_balance is 0.33, not 0.5" in caplog.text) == (expected < 0.5)
+    assert PAPER.leaning_at_most(9, corpus) == PAPER
+
+
+@pytest.mark.parametrize("teachers", [True, False])
+def test_merging_takes_the_first_student_to_the_teachers_mean(bert, roberta, teachers):
+    scdl = begin([bert, roberta], teachers=teachers)
+    for pair, tag in zip(scdl.pairs, (B_LOC, B_PER), strict=True):
+        always_predict(pair.teacher, tag, 0.8)
+    phase = MergingPhase(scdl, 0.5, CORPUS, steps_in_epoch=1, seed=0)
+    phase.begin()
+    (student,) = phase.students
+
+    def probabilities():
+        return student.tagger.predict([CORPUS[0].words]).log_marginals().exp()[0].tolist()
+
+    assert probabilities() == pytest.approx([0.05, 0.8, 0.05, 0.05, 0.05])
+    for step in range(150):
+        phase.learn(CORPUS, 0.0)
+        student.step(Adam(0.005, use_averages=False), 1 - step / 150)
+    assert probabilities() == pytest.approx([0.05, 0.425, 0.05, 0.425, 0.05], abs=0.01)
+    assert [network.name for network in phase.finalists()] == ["student 1"]
+
+
+def test_merging_passes_over_the_whole_corpus(bert, roberta):
+    corpus = [Passage((str(i),), CORPUS[0].allowed[:1]) for i in range(5)]
+    phase = MergingPhase(begin([bert, roberta]), 0.5, corpus, steps_in_epoch=3, seed=0)
+    batches = [phase.own_batch(step) for step in phase.steps]
+
+    assert (phase.steps, list(map(len, batches))) == (range(16, 19), [2, 2, 2])
+    assert {passage.words for batch in batches for passage in batch} == {p.words for p in corpus}

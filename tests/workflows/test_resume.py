@@ -77,6 +77,8 @@ def stopped(make_job, tmp_path):
         pytest.param(signal.SIGTERM, 12, 143, 12, id="SIGTERM between the phases"),
         pytest.param(signal.SIGKILL, 16, -9, 15, id="SIGKILL before the swap"),
         pytest.param(signal.SIGKILL, 21, -9, 20, id="SIGKILL after the swap"),
+        pytest.param(signal.SIGTERM, 24, 143, 24, id="SIGTERM before merging"),
+        pytest.param(signal.SIGTERM, 27, 143, 27, id="SIGTERM while merging"),
     ],
 )
 def test_a_resumed_run_ends_with_the_same_weights(

@@ -124,7 +124,7 @@ def test_the_written_config_trains_on_other_data_with_another_seed(finished, tmp
     recipe = str(finished.output / "config.cfg")
     nlp = spacy.load(train_recipe(TrainingJob(tmp_path, recipe, overrides)))
     assert nlp.config.interpolate()["training"]["seed"] == 7
-    assert metrics(tmp_path)[-1]["step"] == 8 * 2
+    assert metrics(tmp_path)[-1]["step"] == 8 * 2 + 3
 
 
 def test_sourced_components_keep_what_they_know(finished, tmp_path, corpus):
@@ -168,17 +168,19 @@ def test_the_log_and_the_last_step(make_job, tmp_path, capsys):
     train_recipe(make_job(tmp_path, {"training.eval_frequency": 7}))
     rows = metrics(tmp_path)
     assert [(row["step"], len(row["dev"])) for row in rows if "dev" in row] == [
-        (7, 2), (12, 2), (14, 4), (21, 4), (24, 4)
+        (7, 2), (12, 2), (14, 4), (21, 4), (24, 4), (28, 1), (30, 1)
     ]  # fmt: skip
     (swap,) = (row for row in rows if "labels_changed" in row)
     log = capsys.readouterr().out
     assert (
         log.index("MB of disk")
         < log.index("This will take about")
-        < log.index("warm-up: step 7/24")
+        < log.index("warm-up: step 7/30")
     )
-    assert "tokens selected {:.1%} and {:.1%}, 0 s left".format(*rows[-1]["selected"]) in log
-    assert f"teacher 2: {rows[-1]['dev']['teacher 2']['ents_f'] * 100:.2f}" in log
+    assert "12 of warm-up, 12 of SCDL and 6 of merging" in log
+    assert f"merging: step 30/30, loss {rows[-1]['loss']:.4f}, 0 s left" in log
+    assert "tokens selected {:.1%} and {:.1%}, ".format(*rows[-3]["selected"]) in log
+    assert f"teacher 2: {rows[-3]['dev']['teacher 2']['ents_f'] * 100:.2f}" in log
     assert swap["step"] == 18
     assert f"changed {swap['labels_changed'][0]} for network 1" in log
 
@@ -217,8 +219,12 @@ def test_each_ablation_is_a_setting(finished, tmp_path, ablation, networks):
     overrides = finished.overrides | {f"{CALLBACK}.{ablation}": False}
     train_recipe(replace(finished, output=tmp_path, overrides=overrides))
     rows = metrics(tmp_path)
-    assert len(rows[-1]["dev"]) == networks
-    assert rows[-1]["loss"] != metrics(finished.output)[-1]["loss"]
+    ours, usual = (
+        [row for row in run if row["phase"] == "SCDL"][-1]
+        for run in (rows, metrics(finished.output))
+    )
+    assert len(ours["dev"]) == networks
+    assert ours["loss"] != usual["loss"]
     assert any("labels_changed" in row for row in rows) == (ablation != "co_training")
 
 
@@ -229,12 +235,13 @@ def test_plain_spacy_train_runs_the_written_config(finished, tmp_path, corpus):
 
 
 @pytest.mark.parametrize("pair", [1, 2])
-def test_without_dev_the_closer_teacher_ships_and_no_accuracy_is_claimed(
+def test_without_dev_or_merging_the_closer_teacher_ships_and_no_accuracy_is_claimed(
     make_job, tmp_path, capsys, monkeypatch, bert, roberta, pair
 ):
     agreements = iter([0.5, 0.4] if pair == 1 else [0.5, 0.6])
     monkeypatch.setattr(agreement, "entity_agreement", lambda *_: next(agreements))
-    nlp = spacy.load(train_recipe(make_job(tmp_path, {"paths.dev": None})))
+    overrides = {"paths.dev": None, f"{CALLBACK}.merge_share": 0}
+    nlp = spacy.load(train_recipe(make_job(tmp_path, overrides)))
     record = nlp.meta["noisyner"]
     assert (record["network"], record["step"], record["dev_score"]) == (f"teacher {pair}", 24, None)
     assert nlp.get_pipe("noisy_ner").model.encoder.name == [bert, roberta][pair - 1]
@@ -243,21 +250,15 @@ def test_without_dev_the_closer_teacher_ships_and_no_accuracy_is_claimed(
 
 
 @pytest.mark.parametrize(
-    ("switch", "networks", "basis"),
-    [
-        ("co_training", ["teacher 1"], "it is the last one"),
-        ("teachers", ["student 1", "student 2"], "the training labels chose it"),
-    ],
+    ("switch", "shipped"),
+    [("co_training", ("teacher 1", "SCDL", 24)), ("teachers", ("student 1", "merging", 30))],
 )
-def test_ablations_need_no_dev_set_but_patience_does(
-    make_job, tmp_path, capsys, switch, networks, basis
-):
+def test_ablations_need_no_dev_set_but_patience_does(make_job, tmp_path, capsys, switch, shipped):
     overrides = {"paths.dev": None, f"{CALLBACK}.{switch}": False, "training.patience": 6}
     record = spacy.load(train_recipe(make_job(tmp_path, overrides))).meta["noisyner"]
-    assert record["network"] in networks
-    assert record["step"] == 24
+    assert (record["network"], record["phase"], record["step"]) == shipped
     log = capsys.readouterr().out
-    assert f"With no dev set, {basis}" in log
+    assert "With no dev set, it is the last one, and its accuracy has not been measured" in log
     assert "patience has no score to watch" in log
 
 
@@ -269,6 +270,16 @@ def test_a_dev_set_does_not_steer_training(finished, tmp_path):
     )
     for name in ("teacher 1", "teacher 2"):
         assert ours[name] == pytest.approx(theirs[name], abs=0.01)
+
+
+def test_max_lean_limits_the_class_balance_of_a_run(make_job, tmp_path):
+    limited, balanced, usual = (
+        weights(train_recipe(make_job(tmp_path / str(i), overrides | {"paths.dev": None})))
+        for i, overrides in enumerate(
+            [{f"{CALLBACK}.max_lean": 1}, {f"{CALLBACK}.class_balance": 0.0}, {}]
+        )
+    )
+    assert limited == balanced != usual
 
 
 def test_patience_stops_early(make_job, tmp_path):
@@ -309,6 +320,8 @@ def test_a_corpus_with_nothing_to_learn_is_refused(make_job, tmp_path, n_docs, m
     [
         ({"training.optimizer.learn_rate": 1e30}, "NaN or infinite"),
         ({f"{CALLBACK}.warmup_epochs": 4}, "needs both phases"),
+        ({f"{CALLBACK}.max_lean": 0.5}, "max_lean is 0.5. Use 1 or more"),
+        ({f"{CALLBACK}.merge_share": -1}, "merge_share is -1. Use 0 or more"),
         ({f"{CALLBACK}.ema": 1.5}, "ema is 1.5"),
         ({f"{CALLBACK}.ema": "high"}, "ema"),
         ({f"{CALLBACK}.emma": 0.5}, "no setting 'training.before_update.emma'"),
