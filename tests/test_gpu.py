@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 
 from spacy_noisyner.cli.app import app
 from spacy_noisyner.data.passages import Passage
+from spacy_noisyner.training.merging import MergingPhase
 from spacy_noisyner.training.phase import LabelPhase, Ramp
 from spacy_noisyner.training.run import Run
 from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
@@ -85,7 +86,8 @@ def test_the_host_does_not_wait_while_a_network_learns(bert, head):
     settings = DenoisingSettings(0.9, 0.9, 0.5, None, True, True, True, True)
     for phase in (
         LabelPhase("warm-up", students, steps, Ramp(steps, 0), [None]),
-        DenoisingPhase(students, steps, Ramp(steps, 0), corpus, settings),
+        scdl := DenoisingPhase(students, steps, Ramp(steps, 0), corpus, settings),
+        MergingPhase(scdl, 1.0, corpus, steps_in_epoch=1, seed=0),
     ):
         phase.begin()
         torch.cuda.set_sync_debug_mode("error")

@@ -136,6 +136,9 @@ def create_scdl_callback(
     max_lean: float | None = None,
     merge_share: float = 0.0,
 ) -> RunCallback:
+    for setting, value, least in (("max_lean", max_lean, 1), ("merge_share", merge_share, 0)):
+        if value is not None and value < least:
+            raise NoisyNerError(f"The setting {setting} is {value:g}. Use {least} or more.")
     doubts = [doubt, peer_doubt] if co_training else [doubt]
     settings = DenoisingSettings(
         ema, threshold, class_balance, swap_every, consistency, confidence, teachers, soft_labels

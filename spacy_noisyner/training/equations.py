@@ -69,9 +69,9 @@ def limit_balance(class_balance: float, tag_counts: Tensor, max_lean: float) -> 
     That lean grows as entities get sparser and types more numerous.
     """
     rarity = float(tag_counts[OUTSIDE] / tag_counts[OUTSIDE + 1 :].mean())
-    if rarity**class_balance <= max_lean:
-        return class_balance
-    return math.log(max_lean) / math.log(rarity)
+    if rarity**class_balance > max_lean:
+        return math.log(max_lean) / math.log(rarity)
+    return class_balance
 
 
 def harden(probs: Tensor) -> Tensor:

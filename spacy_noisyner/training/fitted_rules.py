@@ -47,13 +47,14 @@ class FittedRules:
             if counts:
                 listed = ", ".join(f"{' '.join(words)} ({n})" for words, n in counts.most_common())
                 logger.warning(
-                    f"Training treats as O {counts.total():,} {rule.finds}: {listed}. "
+                    f"Training treats as O {rule.finds.format(counts.total())}: {listed}. "
                     f"To keep them, set training.before_update.{rule.setting} to false."
                 )
 
     def report_left_off(self) -> None:
         if n_changes := sum(counts.total() for counts in self._changes.values()):
             logger.info(
-                "The label rules are left off: the noise is 'little', and few of their "
-                f"{n_changes:,} changes would mend an error that the labels repeat."
+                f"The label rules, which would change {n_changes:,} entities, are left off: the "
+                f"noise is 'little', and at most {MANY_REPEATED_ERRORS:.0%} of all entities are "
+                "errors that the labels repeat. To have them, turn them on in the recipe 'plain'."
             )

@@ -43,18 +43,18 @@ class LabelRule(ABC):
         return Passage(passage.words, allowed)
 
     def entities_changed(self, corpus: Sequence[Passage]) -> Counter[Words]:
-        return Counter(
-            passage.words[start:end]
-            for passage in corpus
-            for first, _ in self.find(passage)
-            for start, end in tag_runs(passage.certain_tags)
-            if start <= first < end
-        )
+        changed: Counter[Words] = Counter()
+        for passage in corpus:
+            firsts = [first for first, _ in self.find(passage)]
+            for start, end in tag_runs(passage.certain_tags):
+                if any(start <= first < end for first in firsts):
+                    changed[passage.words[start:end]] += 1
+        return changed
 
 
 class StopWordRule(LabelRule):
     setting = "stop_word_rule"
-    finds = "entities that are only stop words"
+    finds = "{:,} entities that are only stop words"
 
     def find(self, passage: Passage) -> Iterator[tuple[int, int]]:
         for start, end in tag_runs(passage.certain_tags):
@@ -66,7 +66,7 @@ class CalendarRule(LabelRule):
     """For a type that takes in several months or weekdays, and is not a type for dates."""
 
     setting = "calendar_rule"
-    finds = "entities that are only a month or a weekday"
+    finds = "{:,} entities that are only a month or a weekday"
 
     def __init__(self, corpus: Sequence[Passage], vocab: Vocab) -> None:
         super().__init__(corpus, vocab)
@@ -95,7 +95,7 @@ class EdgeRule(LabelRule):
     """For a stop word that opens a sentence or trails a name, and is mostly left outside."""
 
     setting = "edge_rule"
-    finds = "stop words at an edge of these names"
+    finds = "the stop words at an edge of {:,} names"
 
     def __init__(self, corpus: Sequence[Passage], vocab: Vocab) -> None:
         super().__init__(corpus, vocab)

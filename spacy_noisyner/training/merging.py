@@ -13,7 +13,7 @@ from .phase import Network, Phase, Ramp, State, Sums, nest, unnest
 
 
 class MergingPhase(Phase):
-    """The teachers stand still, and no word is left out."""
+    """The teachers stand still, and select no words: all of a batch is learned."""
 
     name = "merging"
     networks_in_pair = 2

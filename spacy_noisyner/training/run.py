@@ -49,6 +49,7 @@ class Run:
         self.selection = selection
         self.inputs = inputs
         self.step = 0
+        self._n_noisy_steps = phases[-1].steps.stop - len(inputs.clean_batches)
         self.is_finished = False
         # The loop of `spacy train` knows nothing of the steps after `n_steps`, and ends there.
         self.loop_waits_for_end = False
@@ -151,9 +152,9 @@ class Run:
             self._evaluate()
             if self._is_out_of_patience():
                 # A resumed run counts the skipped steps into its schedules too.
-                for _ in range(self.step, self.inputs.n_steps):
+                for _ in range(self.step, self._n_noisy_steps):
                     optimizer.step_schedules()
-                self.step = self.inputs.n_steps
+                self.step = self._n_noisy_steps
         elif self._timer.is_due():
             self._log_progress()
         self.is_finished = self.step == self.phases[-1].steps.stop
@@ -185,9 +186,13 @@ class Run:
         self._sums.clear()
 
     def _is_out_of_patience(self) -> bool:
-        """Patience ends the last phase on the noisy labels, and no other."""
+        """Patience ends training on the noisy corpus, but neither a warm-up nor a clean phase."""
         steps, best = self.phase.steps, self.selection.best
-        if not (self.inputs.patience and best and steps.stop == self.inputs.n_steps):
+        if not (
+            self.inputs.patience
+            and best
+            and self.inputs.n_steps <= steps.stop <= self._n_noisy_steps
+        ):
             return False
         return self.step - max(best["step"], steps.start) >= self.inputs.patience
 

@@ -40,8 +40,9 @@ class DenoisingSettings:
     def leaning_at_most(self, max_lean: float, corpus: Sequence[Passage]) -> Self:
         if not self.class_balance:
             return self
-        # A word with several candidates gives each an equal part.
-        parts = (p.allowed / p.allowed.sum(axis=1, keepdims=True) for p in corpus)
+        # An unknown word does not count, and one with several candidates gives each an equal part.
+        known = (passage.allowed[~passage.allowed.all(axis=1)] for passage in corpus)
+        parts = (rows / rows.sum(axis=1, keepdims=True) for rows in known)
         counts = torch.as_tensor(sum(part.sum(axis=0) for part in parts))
         balance = equations.limit_balance(self.class_balance, counts, max_lean)
         if balance < self.class_balance:

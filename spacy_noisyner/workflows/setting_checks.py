@@ -19,8 +19,6 @@ RANGES = {
     "training.batcher.size": (1, math.inf),
     "training.before_update.clean_rate": (0, math.inf),
     "training.before_update.clean_epochs": (1, math.inf),
-    "training.before_update.max_lean": (1, math.inf),
-    "training.before_update.merge_share": (0, math.inf),
     "training.before_update.ramp_steps": (0, math.inf),
     "training.before_update.restart_rate": (0, math.inf),
     "training.dropout": (0, 1),

@@ -7,6 +7,7 @@ import torch
 
 from spacy_noisyner.data.passages import Passage
 from spacy_noisyner.models import pretrained, transformer
+from spacy_noisyner.training.merging import MergingPhase
 from spacy_noisyner.training.phase import LabelPhase, Ramp
 from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
 from spacy_noisyner.training.student import Student
@@ -32,7 +33,8 @@ def test_learning_stays_on_the_device_and_reads_nothing_back(bert, head):
     settings = DenoisingSettings(0.9, 0.9, 0.5, None, True, True, True, False)
     for phase in (
         LabelPhase("warm-up", students, steps, Ramp(steps, 0), [None]),
-        DenoisingPhase(students, steps, Ramp(steps, 0), CORPUS, settings),
+        scdl := DenoisingPhase(students, steps, Ramp(steps, 0), CORPUS, settings),
+        MergingPhase(scdl, 1.0, CORPUS, steps_in_epoch=1, seed=0),
     ):
         phase.begin()
         assert all(value.is_meta for value in phase.learn(CORPUS, 0.1).values())

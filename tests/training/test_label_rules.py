@@ -131,8 +131,9 @@ def all_rules(texts):
         (["[He] left", "[She] left", "[It] left"], False),
         (["[He] left"] * 2 + ["He left"] * 6, False),
         (["[He] left"] * 2 + NAMES, False),
+        ([*OUTSIDE_EDGES, "[The Zeta and] left"], False),
     ],
-    ids=["a habit", "each made once", "mostly O", "under 1% of the entities"],
+    ids=["a habit", "each made once", "mostly O", "under 1% of the entities", "two edges"],
 )
 def test_errors_count_as_repeated_if_plain_training_would_learn_many(texts, expected):
     assert all_rules([*NAMES, *texts]).find_repeated_errors() == expected

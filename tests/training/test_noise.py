@@ -155,7 +155,7 @@ def test_with_little_noise_only_repeated_errors_get_the_rules(make_job, tmp_path
     assert without_rules != with_rules
     is_habit = n_wrong > 1
     assert little == (with_rules if is_habit else without_rules)
-    assert ("treats as O" in log, "rules are left off" in log) == (is_habit, not is_habit)
+    assert ("treats as O" in log, "are left off" in log) == (is_habit, not is_habit)
 
 
 def test_extra_entities_turn_off_the_lean_towards_recall(make_job, tmp_path, capsys, monkeypatch):

@@ -84,7 +84,7 @@ def test_what_a_student_learns_from(bert, changes, teacher_is_sure, n_selected, 
 
 
 @pytest.mark.parametrize(
-    ("n_outside", "n_unknown", "expected"), [(64, 0, 0.5), (729, 0, 1 / 3), (64, 900, 0.5)]
+    ("n_outside", "n_unknown", "expected"), [(64, 0, 0.5), (729, 0, 1 / 3), (729, 900, 1 / 3)]
 )
 def test_sparse_entities_lower_the_class_balance(n_outside, n_unknown, expected, caplog):
     caplog.set_level("INFO")

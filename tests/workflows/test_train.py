@@ -270,6 +270,9 @@ def test_a_dev_set_does_not_steer_training(finished, tmp_path):
     )
     for name in ("teacher 1", "teacher 2"):
         assert ours[name] == pytest.approx(theirs[name], abs=0.01)
+    merged, with_dev = (metrics(run)[-1] for run in (tmp_path, finished.output))
+    assert merged["phase"] == "merging"
+    assert merged["loss"] == pytest.approx(with_dev["loss"], abs=0.01)
 
 
 def test_max_lean_limits_the_class_balance_of_a_run(make_job, tmp_path):
@@ -282,10 +285,11 @@ def test_max_lean_limits_the_class_balance_of_a_run(make_job, tmp_path):
     assert limited == balanced != usual
 
 
-def test_patience_stops_early(make_job, tmp_path):
+@pytest.mark.parametrize(("recipe", "steps"), [("plain", [6, 12]), ("scdl", [6, 12, 18])])
+def test_patience_stops_early(make_job, tmp_path, recipe, steps):
     overrides = {"training.patience": 6, "training.optimizer.learn_rate": 0.0}
-    train_recipe(make_job(tmp_path, overrides, recipe="plain"))
-    assert [row["step"] for row in metrics(tmp_path)] == [6, 12]
+    train_recipe(make_job(tmp_path, overrides, recipe=recipe))
+    assert [row["step"] for row in metrics(tmp_path) if "dev" in row] == steps
 
 
 def test_a_finished_model_is_replaced_only_when_asked(finished, tmp_path, capsys):
