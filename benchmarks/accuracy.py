@@ -24,9 +24,10 @@ from spacy_noisyner.workflows.device import use_gpu
 from spacy_noisyner.workflows.prepare import DATA_SETS, DataFiles
 
 ABLATIONS = ("consistency", "confidence", "co_training", "teachers", "soft_labels")
-UNMERGED = ["--training.before_update.merge_share", 0]
+NO_DEV = ["--paths.dev", "null"]
+UNMERGED = ["--training.before_update.merge_share", "0"]
 # The flags that make each from the default recipe.
-VARIANTS = {"no-dev": ["--paths.dev", "null"], "no-merging": UNMERGED} | {
+VARIANTS = {"no-dev": NO_DEV, "no-merging": UNMERGED, "no-dev-or-merging": NO_DEV + UNMERGED} | {
     f"no-{part}": [*UNMERGED, "--noise", "missing", f"--training.before_update.{part}", "false"]
     for part in ABLATIONS
 }
