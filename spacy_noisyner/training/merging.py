@@ -1,4 +1,4 @@
-"""After SCDL, the first student learns the mean of both teachers, which is better than either."""
+"""After SCDL, the first student learns the mean of both teachers, which usually beats either."""
 
 import math
 import random
