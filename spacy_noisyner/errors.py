@@ -9,3 +9,8 @@ def require_share(setting: str, value: float) -> float:
     if not 0 <= value <= 1:
         raise NoisyNerError(f"The setting {setting} is {value}. Use a number from 0 to 1.")
     return value
+
+
+def require_at_least(setting: str, value: float | None, least: int) -> None:
+    if value is not None and value < least:
+        raise NoisyNerError(f"The setting {setting} is {value:g}. Use {least} or more.")

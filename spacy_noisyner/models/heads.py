@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torchcrf import CRF
 
-from ..errors import NoisyNerError
+from ..errors import require_at_least
 from .bilstm import BiLSTM
 from .crf import ChainTags
 from .distributions import IndependentTags, TagDistribution
@@ -80,8 +80,7 @@ class BiLSTMCRFHead(CRFHead):
         self, learn_rate_scale: float, transition_rate_scale: float, hidden_width: int
     ) -> None:
         super().__init__(learn_rate_scale, transition_rate_scale)
-        if hidden_width < 1:
-            raise NoisyNerError(f"The head's hidden_width is {hidden_width}. Use 1 or more.")
+        require_at_least("head.hidden_width", hidden_width, 1)
         self.hidden_width = hidden_width
 
     def initialize(self, width: int, n_tags: int) -> None:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from ..data.grouping import group_by_size
 from ..data.tags import Words
-from ..errors import NoisyNerError
+from ..errors import NoisyNerError, require_at_least
 from . import onednn, pretrained
 from .devices import has_bf16, to_device
 from .dropout import use_quick_dropout
@@ -37,9 +37,7 @@ class EncoderSettings:
 
     def __post_init__(self) -> None:
         for setting, least in LEAST.items():
-            value = getattr(self, setting)
-            if value is not None and value < least:
-                raise NoisyNerError(f"The encoder's {setting} is {value}. Use {least} or more.")
+            require_at_least(f"encoder.{setting}", getattr(self, setting), least)
 
 
 class TransformerEncoder(Encoder):

@@ -11,7 +11,7 @@ import torch
 from spacy.language import Language
 from spacy.util import registry
 
-from ..errors import NoisyNerError
+from ..errors import NoisyNerError, require_at_least
 from ..models.tagger import Tagger
 from .clean import CleanPhase, CleanSettings
 from .doubt import Doubt
@@ -136,9 +136,8 @@ def create_scdl_callback(
     max_lean: float | None = None,
     merge_share: float = 0.0,
 ) -> RunCallback:
-    for setting, value, least in (("max_lean", max_lean, 1), ("merge_share", merge_share, 0)):
-        if value is not None and value < least:
-            raise NoisyNerError(f"The setting {setting} is {value:g}. Use {least} or more.")
+    require_at_least("max_lean", max_lean, 1)
+    require_at_least("merge_share", merge_share, 0)
     doubts = [doubt, peer_doubt] if co_training else [doubt]
     settings = DenoisingSettings(
         ema, threshold, class_balance, swap_every, consistency, confidence, teachers, soft_labels

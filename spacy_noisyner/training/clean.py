@@ -53,8 +53,7 @@ class CleanPhase(LabelPhase):
     def begin(self) -> None:
         """Each student goes on from its teacher, where it had one."""
         for student, network in zip(self.students, self._previous.networks(), strict=False):
-            student.tagger.load_trainable_weights(network.tagger.trainable_weights())
-            student.reset_optimizer()
+            student.go_on_from(network.tagger)
 
     def own_batch(self, step: int) -> Sequence[Passage]:
         return self._batches[step - self.steps.start]

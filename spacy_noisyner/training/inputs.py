@@ -12,7 +12,7 @@ from thinc.api import Config
 from ..data.copies import Copies
 from ..data.passages import Passage
 from ..data.tags import TagSet, visible_words
-from ..errors import NoisyNerError
+from ..errors import NoisyNerError, require_at_least
 from ..models.tagger import Tagger
 from .clean import Batcher, CleanSettings, draw_batches
 from .corpus import create_corpus
@@ -105,10 +105,7 @@ def apply_rules(inputs: RunInputs, rules: FittedRules) -> RunInputs:
 
 
 def count_steps(training: dict[str, Any], steps_in_epoch: int) -> int:
-    if training["eval_frequency"] < 1:
-        raise NoisyNerError(
-            f"training.eval_frequency is {training['eval_frequency']}. Use 1 or more."
-        )
+    require_at_least("training.eval_frequency", training["eval_frequency"], 1)
     limits = [n for n in (training["max_epochs"] * steps_in_epoch, training["max_steps"]) if n > 0]
     if not limits:
         raise NoisyNerError(

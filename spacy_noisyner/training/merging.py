@@ -7,9 +7,8 @@ from collections.abc import Sequence
 import torch
 
 from ..data.passages import Passage
-from ..models.tagger import Tagger
 from . import equations
-from .phase import Network, Phase, Ramp, State, Sums, nest, unnest
+from .phase import Network, Phase, Ramp, Sums
 
 
 class MergingPhase(Phase):
@@ -30,7 +29,6 @@ class MergingPhase(Phase):
         steps = range(start, start + math.ceil(share * len(previous.steps)))
         super().__init__(previous.students[:1], steps, Ramp(steps, None, previous.rate.peak))
         self._previous = previous
-        self._teachers: list[Tagger] = []
         self._batch_size = math.ceil(len(corpus) / steps_in_epoch)
         self._stream: list[Passage] = []
         shuffler = random.Random(seed)
@@ -38,10 +36,10 @@ class MergingPhase(Phase):
             self._stream += shuffler.sample(corpus, len(corpus))
 
     def begin(self) -> None:
-        """The student goes on from its teacher. Copies, since a student can be its own teacher."""
-        self._teachers = [network.tagger.twin() for network in self._previous.networks()[:2]]
-        self.students[0].tagger.load_trainable_weights(self._teachers[0].trainable_weights())
-        self.students[0].reset_optimizer()
+        previous = self._previous
+        # Students that taught themselves are copied, since the first of them goes on learning.
+        self.teachers = previous.teachers or [each.tagger.twin() for each in previous.students]
+        self.students[0].go_on_from(self.teachers[0])
 
     def own_batch(self, step: int) -> Sequence[Passage]:
         start = (step - self.steps.start) * self._batch_size
@@ -49,7 +47,7 @@ class MergingPhase(Phase):
 
     def learn(self, passages: Sequence[Passage], dropout: float) -> Sums:
         texts = [passage.words for passage in passages]
-        opinions = [teacher.predict(texts).log_marginals().exp() for teacher in self._teachers]
+        opinions = [teacher.predict(texts).log_marginals().exp() for teacher in self.teachers]
         targets = torch.stack(opinions).mean(dim=0)
         every_word = torch.ones_like(targets[:, 0], dtype=torch.bool)
         loss = self.students[0].learn(
@@ -59,19 +57,5 @@ class MergingPhase(Phase):
         )
         return {"loss": loss}
 
-    def networks(self) -> list[Network]:
-        teachers = [Network("teacher", i, tagger) for i, tagger in enumerate(self._teachers, 1)]
-        return teachers + self.candidates()
-
     def candidates(self) -> list[Network]:
-        return super().networks()
-
-    def state(self) -> State:
-        state: State = {}
-        for i, teacher in enumerate(self._teachers):
-            state |= nest(f"teacher{i}", teacher.trainable_weights())
-        return state
-
-    def load_state(self, state: State) -> None:
-        for i, teacher in enumerate(self._teachers):
-            teacher.load_trainable_weights(unnest(f"teacher{i}", state))
+        return self.networks()[len(self.teachers) :]

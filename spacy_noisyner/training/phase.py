@@ -65,6 +65,7 @@ class Phase(ABC):
 
     def __init__(self, students: Sequence[Student], steps: range, rate: Ramp) -> None:
         self.students = students
+        self.teachers: list[Tagger] = []
         self.steps = steps
         self.rate = rate
 
@@ -74,7 +75,8 @@ class Phase(ABC):
 
     def networks(self) -> list[Network]:
         """Each pair's own network comes first, in the order of the pairs."""
-        return [Network("student", i, s.tagger) for i, s in enumerate(self.students, 1)]
+        teachers = [Network("teacher", i, tagger) for i, tagger in enumerate(self.teachers, 1)]
+        return teachers + [Network("student", i, s.tagger) for i, s in enumerate(self.students, 1)]
 
     def candidates(self) -> list[Network]:
         """The networks that change in this phase, and so are worth scoring."""
@@ -99,10 +101,14 @@ class Phase(ABC):
         return False
 
     def state(self) -> State:
-        return {}
+        state: State = {}
+        for i, teacher in enumerate(self.teachers):
+            state |= nest(f"teacher{i}", teacher.trainable_weights())
+        return state
 
-    def load_state(self, state: State) -> None:  # noqa: B027
-        pass
+    def load_state(self, state: State) -> None:
+        for i, teacher in enumerate(self.teachers):
+            teacher.load_trainable_weights(unnest(f"teacher{i}", state))
 
 
 class LabelPhase(Phase):

@@ -10,11 +10,11 @@ from torch import Tensor
 
 from ..data.passages import Passage
 from ..data.tags import Tags, Words
-from ..errors import NoisyNerError, require_share
+from ..errors import require_at_least, require_share
 from ..models.distributions import TagDistribution, split_texts
 from . import equations
 from .log import logger
-from .phase import Network, Phase, Ramp, State, Sums, nest, unnest
+from .phase import Network, Phase, Ramp, State, Sums
 from .prediction import predict_corpus
 from .student import Student
 
@@ -34,8 +34,7 @@ class DenoisingSettings:
         require_share("ema", self.ema)
         require_share("threshold", self.threshold)
         require_share("class_balance", self.class_balance or 0)
-        if self.swap_every is not None and self.swap_every < 1:
-            raise NoisyNerError(f"The setting swap_every is {self.swap_every}. Use 1 or more.")
+        require_at_least("swap_every", self.swap_every, 1)
 
     def leaning_at_most(self, max_lean: float, corpus: Sequence[Passage]) -> Self:
         if not self.class_balance:
@@ -134,6 +133,8 @@ class DenoisingPhase(Phase):
     def begin(self) -> None:
         """Lines 2 and 3."""
         self.pairs = [Pair(student, self._settings) for student in self.students]
+        if self._settings.teachers:
+            self.teachers = [pair.teacher for pair in self.pairs]
 
     def learn(self, passages: Sequence[Passage], dropout: float) -> Sums:
         losses, counts = zip(*(p.self_denoise(passages, dropout) for p in self.pairs), strict=True)
@@ -150,27 +151,20 @@ class DenoisingPhase(Phase):
         is_due = (steps_done - self.steps.start) % self._swap_every == 0
         return is_due and len(self.students) == 2 and steps_done < self.steps.stop
 
-    def networks(self) -> list[Network]:
-        teachers = [Network("teacher", i, pair.teacher) for i, pair in enumerate(self.pairs, 1)]
-        return (teachers if self._settings.teachers else []) + super().networks()
-
     def finalists(self) -> list[Network]:
         return self.networks()[: len(self.pairs)]
 
     def state(self) -> State:
-        state: State = {}
+        state = super().state()
         for i, pair in enumerate(self.pairs):
-            if self._settings.teachers:
-                state |= nest(f"teacher{i}", pair.teacher.trainable_weights())
             if pair.new_tags:
                 tags = np.concatenate([pair.new_tags[passage.words] for passage in self._corpus])
                 state[f"tags{i}"] = torch.from_numpy(tags)
         return state
 
     def load_state(self, state: State) -> None:
+        super().load_state(state)
         for i, pair in enumerate(self.pairs):
-            if self._settings.teachers:
-                pair.teacher.load_trainable_weights(unnest(f"teacher{i}", state))
             if f"tags{i}" in state:
                 rows = state[f"tags{i}"].split([len(passage) for passage in self._corpus])
                 pair.new_tags = {

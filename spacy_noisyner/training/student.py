@@ -73,6 +73,10 @@ class Student:
     def reset_optimizer(self) -> None:
         self._adamw.state.clear()
 
+    def go_on_from(self, teacher: Tagger) -> None:
+        self.tagger.load_trainable_weights(teacher.trainable_weights())
+        self.reset_optimizer()
+
     def state(self) -> dict[str, Tensor]:
         weights = self.tagger.trainable_weights()
         return weights | {

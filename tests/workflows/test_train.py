@@ -234,16 +234,17 @@ def test_plain_spacy_train_runs_the_written_config(finished, tmp_path, corpus):
     assert recorded_f1(nlp) == dev_f1(nlp, corpus) > 0.9
 
 
-@pytest.mark.parametrize("pair", [1, 2])
-def test_without_dev_or_merging_the_closer_teacher_ships_and_no_accuracy_is_claimed(
-    make_job, tmp_path, capsys, monkeypatch, bert, roberta, pair
+@pytest.mark.parametrize(("role", "pair"), [("teacher", 1), ("teacher", 2), ("student", 2)])
+def test_without_dev_or_merging_the_closer_network_ships_and_no_accuracy_is_claimed(
+    make_job, tmp_path, capsys, monkeypatch, bert, roberta, role, pair
 ):
     agreements = iter([0.5, 0.4] if pair == 1 else [0.5, 0.6])
     monkeypatch.setattr(agreement, "entity_agreement", lambda *_: next(agreements))
     overrides = {"paths.dev": None, f"{CALLBACK}.merge_share": 0}
+    overrides[f"{CALLBACK}.teachers"] = role == "teacher"
     nlp = spacy.load(train_recipe(make_job(tmp_path, overrides)))
     record = nlp.meta["noisyner"]
-    assert (record["network"], record["step"], record["dev_score"]) == (f"teacher {pair}", 24, None)
+    assert (record["network"], record["step"], record["dev_score"]) == (f"{role} {pair}", 24, None)
     assert nlp.get_pipe("noisy_ner").model.encoder.name == [bert, roberta][pair - 1]
     assert "performance" not in nlp.meta
     assert "labels chose it, and its accuracy has not been measured" in capsys.readouterr().out
