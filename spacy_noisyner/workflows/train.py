@@ -123,7 +123,7 @@ def _train(
     logger.info("Loading the encoders")
     nlp = init_nlp(config, use_gpu=job.gpu_id)
     settings = _resolve_settings(nlp)
-    if folder.checkpoint.exists():
+    if has_checkpoint := folder.checkpoint.exists():
         # Near a threshold, another processor could estimate another kind.
         settings["before_update"].noise = checkpoint.saved_noise(folder.checkpoint)
     run = settings["before_update"].attach(nlp)
@@ -132,6 +132,9 @@ def _train(
     if _can_resume(job, folder, identity):
         checkpoint.load_checkpoint(folder.checkpoint, run)
         logger.info(f"Resuming from step {run.step:,}")
+    elif has_checkpoint:
+        # This run was planned for the kind of noise in the checkpoint that has just been discarded.
+        return _train(job, config, examples, folder, fingerprint, log_step)
     n_bytes = checkpoint.bytes_needed(run)
     folder.require_space(n_bytes)
     logger.info(f"This run needs up to {n_bytes / 1e6:,.0f} MB of disk in {folder.path}")

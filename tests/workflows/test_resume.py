@@ -127,13 +127,15 @@ def test_other_data_or_another_config_is_not_resumed(stopped, corpus, unbroken):
     assert results(stopped) == unbroken
 
 
-def test_a_changed_encoder_is_not_resumed_until_a_restart(make_job, tmp_path):
+def test_a_changed_encoder_is_not_resumed_until_a_restart(make_job, tmp_path, capsys):
     job = make_job(tmp_path / "run", encoder=toy.save_encoder(tmp_path / "encoder", "bert"))
     train_until(job, 3, signal.SIGTERM)
     toy.save_encoder(tmp_path / "encoder", "bert", seed=1)
     with pytest.raises(NoisyNerError, match="the encoder weights changed since"):
         train_recipe(job)
+    capsys.readouterr()
     assert train_recipe(replace(job, restart=True)).is_dir()
+    assert "Estimating the kind of noise" in capsys.readouterr().out
 
 
 def test_the_same_command_resumes_even_with_restart_and_a_killed_runs_leftovers(stopped, capsys):
