@@ -1,6 +1,7 @@
-"""Batches by total length."""
+"""Putting items in order and in batches."""
 
-from collections.abc import Iterable, Iterator, Sized
+import random
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import TypeVar
 
 SizedT = TypeVar("SizedT", bound=Sized)
@@ -18,3 +19,8 @@ def group_by_size(items: Iterable[SizedT], limit: int) -> Iterator[list[SizedT]]
         size += len(item)
     if group:
         yield group
+
+
+def shuffled_epochs(items: Sequence[SizedT], n_epochs: int, seed: int) -> list[SizedT]:
+    shuffler = random.Random(seed)
+    return [item for _ in range(n_epochs) for item in shuffler.sample(items, len(items))]

@@ -16,7 +16,7 @@ from ..models.tagger import Tagger
 from .clean import CleanPhase, CleanSettings
 from .doubt import Doubt
 from .fitted_rules import FittedRules
-from .inputs import apply_rules, find_component, read_inputs
+from .inputs import apply_rules, find_component, read_inputs, require_known_length
 from .label_rules import LabelRule, rules_for
 from .merging import MergingPhase
 from .noise import NoiseSetting, choose_noise
@@ -50,7 +50,10 @@ class RunCallback:
         self._run: Run | None = None
 
     def __call__(self, nlp: Language, args: dict[str, Any]) -> None:
-        self.attach(nlp)
+        # `noisyner train` has attached the run by now, and its loop never runs out.
+        if self._run is None:
+            require_known_length(nlp.config.interpolate()["training"])
+            self.attach(nlp)
 
     def attach(self, nlp: Language) -> Run:
         if self._run is None:
@@ -101,6 +104,8 @@ def create_plain_callback(
     edge_rule: bool = False,
     calendar_rule: bool = False,
 ) -> RunCallback:
+    require_at_least("ramp_steps", ramp_steps, 0)
+
     def plan_phases(students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
         return [_plain_phase(students, inputs, ramp_steps, doubt)]
 
@@ -136,6 +141,8 @@ def create_scdl_callback(
     max_lean: float | None = None,
     merge_share: float = 0.0,
 ) -> RunCallback:
+    require_at_least("ramp_steps", ramp_steps, 0)
+    require_at_least("restart_rate", restart_rate, 0)
     require_at_least("max_lean", max_lean, 1)
     require_at_least("merge_share", merge_share, 0)
     doubts = [doubt, peer_doubt] if co_training else [doubt]
@@ -150,9 +157,9 @@ def create_scdl_callback(
         denoising = range(warmup.stop, inputs.n_steps)
         if not (warmup and denoising):
             raise NoisyNerError(
-                f"warmup_epochs = {warmup_epochs} gives {len(warmup):,} of the run's "
-                f"{inputs.n_steps:,} steps to the warm-up, and SCDL needs both phases. Set it to "
-                "1 or more, and training.max_epochs above it."
+                f"warmup_epochs = {warmup_epochs} makes {len(warmup):,} steps in a run of "
+                f"{inputs.n_steps:,}, and SCDL needs both phases. Warm up for 1 epoch or more, and "
+                "make the run longer than that with training.max_epochs or training.max_steps."
             )
         if restart_rate is None:
             rates = [Ramp(range(inputs.n_steps), ramp_steps)] * 2

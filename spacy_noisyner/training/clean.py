@@ -1,14 +1,15 @@
 """The last phase of a run that has trusted labels: every network finishes on those alone."""
 
 import math
-import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from spacy.training import Example
 
+from ..data.grouping import shuffled_epochs
 from ..data.passages import Passage
 from ..data.tags import TagSet
+from ..errors import require_at_least
 from .phase import LabelPhase, Phase, Ramp
 from .trainer import passages_of
 
@@ -23,6 +24,10 @@ class CleanSettings:
     epochs: int | None
     rate: float
 
+    def __post_init__(self) -> None:
+        require_at_least("clean_epochs", self.epochs, 1)
+        require_at_least("clean_rate", self.rate, 0)
+
 
 def draw_batches(
     examples: Sequence[Example], tag_set: TagSet, batcher: Batcher, epochs: int | None, seed: int
@@ -33,8 +38,7 @@ def draw_batches(
     if epochs is None:
         steps_in_epoch = max(1, len(list(batcher(examples))))
         epochs = min(max(math.ceil(USUAL_STEPS / steps_in_epoch), FEWEST_EPOCHS), MOST_EPOCHS)
-    shuffler = random.Random(seed)
-    stream = [each for _ in range(epochs) for each in shuffler.sample(examples, len(examples))]
+    stream = shuffled_epochs(examples, epochs, seed)
     passages = {id(example): passages_of([example], tag_set) for example in examples}
     return [[p for example in batch for p in passages[id(example)]] for batch in batcher(stream)]
 

@@ -55,6 +55,22 @@ def count_steps_in_epoch(config: Config, examples: Sequence[Example]) -> int:
     return sum(1 for _ in _batcher(config)(examples))
 
 
+def has_fixed_batch_size(training: dict[str, Any]) -> bool:
+    batcher = training["batcher"]
+    counts_texts = batcher["@batchers"] == "spacy.batch_by_sequence.v1"
+    return counts_texts and isinstance(batcher["size"], int)
+
+
+def require_known_length(training: dict[str, Any]) -> None:
+    """The loop of `spacy train` must not run out of batches before the run's last phases."""
+    if training["max_epochs"] > 0 and not has_fixed_batch_size(training):
+        raise NoisyNerError(
+            "With this training.batcher the number of steps can differ between epochs, so `spacy "
+            "train` could stop before the run is complete. Set training.max_epochs to 0 and give "
+            "training.max_steps, or use `noisyner train`."
+        )
+
+
 def read_inputs(
     nlp: Language, tag_set: TagSet, clean_settings: CleanSettings
 ) -> tuple[RunInputs, list[Example]]:

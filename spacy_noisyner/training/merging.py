@@ -1,11 +1,11 @@
 """After SCDL, the first student learns the mean of both teachers, which usually beats either."""
 
 import math
-import random
 from collections.abc import Sequence
 
 import torch
 
+from ..data.grouping import shuffled_epochs
 from ..data.passages import Passage
 from . import equations
 from .phase import Network, Phase, Ramp, Sums
@@ -30,14 +30,12 @@ class MergingPhase(Phase):
         super().__init__(previous.students[:1], steps, Ramp(steps, None, previous.rate.peak))
         self._previous = previous
         self._batch_size = math.ceil(len(corpus) / steps_in_epoch)
-        self._stream: list[Passage] = []
-        shuffler = random.Random(seed)
-        while len(self._stream) < len(steps) * self._batch_size:
-            self._stream += shuffler.sample(corpus, len(corpus))
+        n_epochs = math.ceil(len(steps) * self._batch_size / len(corpus))
+        self._stream = shuffled_epochs(corpus, n_epochs, seed)
 
     def begin(self) -> None:
         previous = self._previous
-        # Students that taught themselves are copied, since the first of them goes on learning.
+        # There are none if the students taught themselves, or on a resume, which loads the copies.
         self.teachers = previous.teachers or [each.tagger.twin() for each in previous.students]
         self.students[0].go_on_from(self.teachers[0])
 

@@ -150,11 +150,8 @@ class Run:
             self._record(record)
         if self._evaluates_at(self.step):
             self._evaluate()
-            if self._is_out_of_patience():
-                # A resumed run counts the skipped steps into its schedules too.
-                for _ in range(self.step, self._n_noisy_steps):
-                    optimizer.step_schedules()
-                self.step = self._n_noisy_steps
+            if self.step < self._n_noisy_steps and self._is_out_of_patience():
+                self._skip_noisy_steps(optimizer)
         elif self._timer.is_due():
             self._log_progress()
         self.is_finished = self.step == self.phases[-1].steps.stop
@@ -195,6 +192,17 @@ class Run:
         ):
             return False
         return self.step - max(best["step"], steps.start) >= self.inputs.patience
+
+    def _skip_noisy_steps(self, optimizer: Optimizer) -> None:
+        skipped = range(self.step, self._n_noisy_steps)
+        logger.info(
+            f"The dev score has not risen within training.patience, so the last {len(skipped):,} "
+            "steps on the noisy labels are skipped."
+        )
+        # A resumed run counts the skipped steps into its schedules too.
+        for _ in skipped:
+            optimizer.step_schedules()
+        self.step = skipped.stop
 
     def _record(self, values: dict[str, Any]) -> None:
         self.metrics.append({"step": self.step, "phase": self.phase.name, **values})

@@ -17,7 +17,7 @@ from ..data.language import blank_language
 from ..data.reading import ReadOptions
 from ..errors import NoisyNerError
 from ..models.pretrained import resolve_encoder_name
-from ..training.inputs import count_steps
+from ..training.inputs import count_steps, has_fixed_batch_size
 from ..training.log import logger
 from .setting_checks import check_settings, clean_corpus_name
 from .template import ROOT
@@ -63,10 +63,10 @@ def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
                 f"The recipe '{recipe}' takes no clean set. Leave out --clean, or use one that has "
                 "paths.clean, corpora.clean and clean_corpus, as scdl.cfg does."
             )
-        if NOISE in overrides and "noise" not in (config["training"]["before_update"] or {}):
+        if NOISE in overrides and not (config["training"]["before_update"] or {}).get("noise"):
             raise NoisyNerError(
                 f"The recipe '{recipe}' does not adapt to the kind of noise. Leave out --noise, or "
-                "use an SCDL recipe."
+                f"use one that sets {NOISE}, as scdl.cfg does."
             )
         for name, value in overrides.items():
             _override(config, name, value)
@@ -114,17 +114,10 @@ def native_corpora(config: Config) -> list[str]:
 def fit_batch_size(config: Config, lengths: Sequence[int], overrides: dict[str, Any]) -> None:
     """The schedule counts steps, so a step on long texts must not cost several on sentences."""
     values = config.interpolate()
-    words, size = (
-        values.get("schedule", {}).get("batch_words"),
-        values["training"]["batcher"].get("size"),
-    )
-    counts_texts = values["training"]["batcher"]["@batchers"] == "spacy.batch_by_sequence.v1"
-    if (
-        words
-        and counts_texts
-        and isinstance(size, int)
-        and "training.batcher.size" not in overrides
-    ):
+    words = values.get("schedule", {}).get("batch_words")
+    is_set_by_user = "training.batcher.size" in overrides
+    if words and not is_set_by_user and has_fixed_batch_size(values["training"]):
+        size = values["training"]["batcher"]["size"]
         fitting = max(1, round(words * len(lengths) / sum(lengths)))
         if fitting < size:
             logger.info(f"A batch is {fitting} texts, not {size}, to fit schedule.batch_words.")

@@ -12,15 +12,11 @@ from ..errors import NoisyNerError
 
 CLEAN_CORPUS = "training.before_update.clean_corpus"
 SCHEDULE_MINIMUMS = {"phase_epochs": 1, "phase_steps": 1, "phase_entities": 0, "evaluations": 1}
-# The least and the most that each setting may be, where the config has it as a number.
+# The least and the most that each of spaCy's settings may be, where the config has it as a number.
 RANGES = {
     "nlp.batch_size": (1, math.inf),
     "training.accumulate_gradient": (1, math.inf),
     "training.batcher.size": (1, math.inf),
-    "training.before_update.clean_rate": (0, math.inf),
-    "training.before_update.clean_epochs": (1, math.inf),
-    "training.before_update.ramp_steps": (0, math.inf),
-    "training.before_update.restart_rate": (0, math.inf),
     "training.dropout": (0, 1),
     "training.optimizer.learn_rate": (0, math.inf),
 }

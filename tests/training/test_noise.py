@@ -196,7 +196,7 @@ def test_the_flag_reaches_the_run_or_is_refused(corpus, bert, tmp_path):
         command = ["train", corpus / "train.spacy", "-o", tmp_path, "--noise", "little", *flags]
         return CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False).output
 
-    for recipe in ("plain", "cnn"):
+    for recipe in ("plain", "cnn", "paper-wikigold"):
         with pytest.raises(NoisyNerError, match="Leave out --noise"):
             noisyner_train("--recipe", recipe)
     assert "set to 'little'" in noisyner_train("--encoder", bert, "--training.max_steps", 1)

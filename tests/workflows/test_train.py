@@ -1,4 +1,5 @@
 import random
+import re
 import shutil
 from dataclasses import replace
 
@@ -202,7 +203,8 @@ def test_a_warmed_up_network_ships_when_scdl_does_harm(make_job, tmp_path, corpu
     }
     nlp = spacy.load(train_recipe(make_job(tmp_path, ruinous)))
     assert nlp.meta["noisyner"]["phase"] == "warm-up"
-    assert dev_f1(nlp, corpus) > max(s["ents_f"] for s in metrics(tmp_path)[-1]["dev"].values())
+    last = [row for row in metrics(tmp_path) if row["phase"] == "SCDL"][-1]
+    assert dev_f1(nlp, corpus) > max(s["ents_f"] for s in last["dev"].values())
 
 
 @pytest.mark.parametrize(
@@ -232,6 +234,24 @@ def test_plain_spacy_train_runs_the_written_config(finished, tmp_path, corpus):
     spacy_train(finished.output / "config.cfg", tmp_path)
     nlp = spacy.load(tmp_path / "model-last")
     assert recorded_f1(nlp) == dev_f1(nlp, corpus) > 0.9
+
+
+def test_spacy_train_merges_or_refuses_a_batcher_that_may_run_out(finished, tmp_path, capsys):
+    config = spacy.util.load_config(finished.output / "config.cfg")
+    config["training"]["batcher"] = {
+        "@batchers": "spacy.batch_by_words.v1",
+        "size": 100,
+        "tolerance": 0.2,
+        "discard_oversize": False,
+    }
+    config["training"]["before_update"]["warmup_epochs"] = 1
+    config.to_disk(tmp_path / "words.cfg")
+    with pytest.raises(NoisyNerError, match=r"give training\.max_steps"):
+        spacy_train(tmp_path / "words.cfg")
+    spacy_train(
+        tmp_path / "words.cfg", overrides={"training.max_epochs": 0, "training.max_steps": 20}
+    )
+    assert re.search(r"merging: step (\d+)/\1,", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize(("role", "pair"), [("teacher", 1), ("teacher", 2), ("student", 2)])
@@ -287,10 +307,17 @@ def test_max_lean_limits_the_class_balance_of_a_run(make_job, tmp_path):
 
 
 @pytest.mark.parametrize(("recipe", "steps"), [("plain", [6, 12]), ("scdl", [6, 12, 18])])
-def test_patience_stops_early(make_job, tmp_path, recipe, steps):
+def test_patience_stops_early(make_job, tmp_path, capsys, recipe, steps):
     overrides = {"training.patience": 6, "training.optimizer.learn_rate": 0.0}
     train_recipe(make_job(tmp_path, overrides, recipe=recipe))
     assert [row["step"] for row in metrics(tmp_path) if "dev" in row] == steps
+    assert "the last 12 steps on the noisy labels are skipped" in capsys.readouterr().out
+
+
+def test_patience_starts_again_with_merging(make_job, tmp_path):
+    overrides = {"training.patience": 13, "training.optimizer.learn_rate": 0.0}
+    train_recipe(make_job(tmp_path, overrides | {f"{CALLBACK}.merge_share": 2.0}))
+    assert [row["step"] for row in metrics(tmp_path) if row["phase"] == "merging"] == [30, 36, 42]
 
 
 def test_a_finished_model_is_replaced_only_when_asked(finished, tmp_path, capsys):
@@ -325,6 +352,11 @@ def test_a_corpus_with_nothing_to_learn_is_refused(make_job, tmp_path, n_docs, m
     [
         ({"training.optimizer.learn_rate": 1e30}, "NaN or infinite"),
         ({f"{CALLBACK}.warmup_epochs": 4}, "needs both phases"),
+        ({"training.max_steps": 5}, "6 steps in a run of 5.*training.max_steps"),
+        ({f"{CALLBACK}.ramp_steps": -1}, "ramp_steps is -1. Use 0 or more"),
+        ({f"{CALLBACK}.restart_rate": -1}, "restart_rate is -1. Use 0 or more"),
+        ({f"{CALLBACK}.clean_rate": -1}, "clean_rate is -1. Use 0 or more"),
+        ({f"{CALLBACK}.clean_epochs": 0}, "clean_epochs is 0. Use 1 or more"),
         ({f"{CALLBACK}.max_lean": 0.5}, "max_lean is 0.5. Use 1 or more"),
         ({f"{CALLBACK}.merge_share": -1}, "merge_share is -1. Use 0 or more"),
         ({f"{CALLBACK}.ema": 1.5}, "ema is 1.5"),
