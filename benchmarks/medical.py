@@ -21,11 +21,19 @@ from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.evaluation.scores import score_entities
 
 N_LABELLED = 800
-# The row that each of these adds dictionaries to. All are derived from the row `ensemble`.
-CORRECTED = {"corrections": "ensemble", "exact": "ensemble", "vote-exact": "vote"}
+# The row that each of these adds dictionaries to, and the row whose folds they are derived from.
+CORRECTED = {
+    "corrections": ("ensemble", "ensemble"),
+    "exact": ("ensemble", "ensemble"),
+    "vote-exact": ("vote", "ensemble"),
+    "lexicon-exact": ("medical-lexicon", "lexicon-folds"),
+    "lexicon-folds-exact": ("lexicon-folds", "lexicon-folds"),
+}
 VOTERS = ("self-training", "medical-crf", "medical-deep")
-ROWS = ("single", "fgm", *VOTERS, "folds", "ensemble", "vote", *CORRECTED)
+FROZEN = ("medical-lexicon", "no-lexicon", "lexicon-folds")
+ROWS = ("single", "fgm", *VOTERS, "folds", "ensemble", "vote", *FROZEN, *CORRECTED)
 EPSILON = "--components.noisy_ner.model.encoder.epsilon"
+LEXICON = "--components.noisy_ner.model.lexicon"
 
 
 def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
@@ -38,14 +46,15 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
         voters = [work / voter / "model-best" for voter in VOTERS]
         return [["ensemble", *voters, "-o", folder]], folder
     if row in CORRECTED:
-        dictionaries, tagger = work / f"{row}-dictionaries", plan(CORRECTED[row], args)[1]
-        flags = ["--predictions", work / "ensemble/out-of-fold.spacy", "--lang", "zh"]
+        base, folds = CORRECTED[row]
+        dictionaries, tagger = work / f"{row}-dictionaries", plan(base, args)[1]
+        flags = ["--predictions", work / folds / "out-of-fold.spacy", "--lang", "zh"]
         flags += ["--min-count", 1, *([] if row == "corrections" else ["--exact"])]
         return [
             ["corrections", train, *flags, "-o", dictionaries],
             ["assemble", tagger, "--corrections", dictionaries, "-o", folder],
         ], folder
-    recipe = row if row.startswith("medical-") else "medical"
+    recipe = "medical-lexicon" if row in FROZEN else row if "medical-" in row else "medical"
     shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", recipe]
     shared += ["-o", folder, *settings]
     teaching = ["--unlabelled", work / "raw.conll", "--teacher", work / "single/model-best"]
@@ -54,6 +63,8 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
         "self-training": ["self-train", *shared, *teaching],
         "folds": ["crossval", *shared],
         "ensemble": ["crossval", *shared, "--recipe", "medical-crf"],
+        "no-lexicon": ["train", *shared, LEXICON, "false"],
+        "lexicon-folds": ["crossval", *shared],
     }
     return [commands.get(row, ["train", *shared])], folder / "model-best"
 
@@ -82,7 +93,7 @@ def run_row(row: str, args: argparse.Namespace) -> dict[str, object]:
 
 def score(row: str, split: str, args: argparse.Namespace) -> dict[str, object]:
     """An ensemble is slow, so the rows that correct it start from its saved predictions."""
-    tagger = CORRECTED.get(row, row)
+    tagger = CORRECTED[row][0] if row in CORRECTED else row
     labelled, file = args.data_dir / f"cmedqaner/{split}.txt", args.work / f"{tagger}-{split}.spacy"
     if not file.exists():
         noisyner("apply", plan(tagger, args)[1], labelled, "-o", file)

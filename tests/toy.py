@@ -93,13 +93,14 @@ def train(nlp, n_examples, learn_rate=0.005):
     return nlp
 
 
-def pipeline(encoder, lang="en", head="Linear", epsilon=None, **settings):
+def pipeline(encoder, lang="en", head="Linear", epsilon=None, lexicon=False, **settings):
     """An initialized, untrained pipeline."""
     spacy.util.fix_random_seed(0)
     nlp = spacy.blank(lang)
     block = architecture("TransformerEncoder", name=encoder, **{"trainable_layers": 1} | settings)
     if epsilon is not None:
         block = architecture("FGM", encoder=block, epsilon=epsilon)
-    nlp.add_pipe("noisy_ner", config={"model": {"encoder": block, "head": head_config(head)}})
+    model = {"encoder": block, "head": head_config(head), "lexicon": lexicon}
+    nlp.add_pipe("noisy_ner", config={"model": model})
     nlp.initialize(lambda: toy_examples(nlp, 5, seed=0))
     return nlp

@@ -13,8 +13,8 @@ from .transformer import EncoderSettings, TransformerEncoder
 
 
 @registry.architectures("spacy-noisyner.Tagger.v1")
-def build_tagger(encoder: Encoder, head: Head) -> Tagger:
-    return Tagger(encoder, head)
+def build_tagger(encoder: Encoder, head: Head, lexicon: bool = False) -> Tagger:
+    return Tagger(encoder, head, lexicon)
 
 
 @registry.architectures("spacy-noisyner.Tok2VecTagger.v1")

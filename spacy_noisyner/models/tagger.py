@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from spacy.tokens import Doc
@@ -12,10 +13,13 @@ from torch import Tensor, nn
 
 from ..data.grouping import group_by_size
 from ..data.tags import TagSet, Words, visible_words
+from .devices import to_device
 from .distributions import TagDistribution
 from .encoder import Encoder
 from .heads import Head
+from .lexicon import Lexicon
 
+LEXICON = "lexicon.jsonl"
 WORDS_IN_STRETCH = 20_000
 # On each side of a cut: more than an encoder's window, or the passages that a BiLSTM learns from.
 CONTEXT_WORDS = 500
@@ -40,11 +44,12 @@ def _stretches(words: Words) -> Iterator[_Stretch]:
 class Tagger(nn.Module):
     """Holds no weights until `initialize` or `load`, so building one is free."""
 
-    def __init__(self, encoder: Encoder, head: Head) -> None:
+    def __init__(self, encoder: Encoder, head: Head, has_lexicon: bool = False) -> None:
         super().__init__()
         self.encoder = encoder
         self.head = head
         self.tag_set = TagSet([])
+        self.lexicon = Lexicon(0) if has_lexicon else None
 
     def initialize(self, labels: Sequence[str], lang: str) -> None:
         self.encoder.initialize(lang)
@@ -54,28 +59,36 @@ class Tagger(nn.Module):
         self.encoder.from_disk(path / "encoder")
         self._initialize_head(labels)
         self.head.load_state_dict(load_file(path / "head.safetensors"))
+        if self.lexicon:
+            self.lexicon.from_disk(path / LEXICON)
 
     def save(self, path: Path) -> None:
         self.encoder.to_disk(path / "encoder")
         save_file(self.head.state_dict(), path / "head.safetensors")
+        if self.lexicon:
+            self.lexicon.to_disk(path / LEXICON)
 
     def forward(self, texts: Sequence[Words], dropout: float | None = None) -> TagDistribution:
-        return self.head.distribution(self._emissions(texts, dropout), list(map(len, texts)))
+        emissions = self._emissions(texts, dropout, hold_out=True)
+        return self.head.distribution(emissions, list(map(len, texts)))
 
     @torch.no_grad()
-    def predict(self, texts: Sequence[Words]) -> TagDistribution:
-        """Only the tags' scores are kept for all the words, and not their far larger vectors."""
+    def predict(self, texts: Sequence[Words], *, hold_out: bool = True) -> TagDistribution:
+        """Only the tags' scores are kept for all the words, and not their far larger vectors.
+
+        With `hold_out`, a lexicon hides a training text's own labels, as it does in learning.
+        """
         self.head.drop_threads_if_forked()
         stretches = (stretch for words in texts for stretch in _stretches(words))
         emissions = [torch.empty(0, len(self.tag_set), device=self.encoder.device)]
         for group in group_by_size(stretches, WORDS_IN_STRETCH):
-            scores = self._emissions([stretch.words for stretch in group], None)
+            scores = self._emissions([stretch.words for stretch in group], None, hold_out)
             parts = zip(group, scores.split(list(map(len, group))), strict=True)
             emissions += [part[stretch.own] for stretch, part in parts]
         return self.head.distribution(torch.cat(emissions), list(map(len, texts)))
 
     def tag_docs(self, docs: Sequence[Doc]) -> TagDistribution:
-        return self.predict([visible_words(doc) for doc in docs])
+        return self.predict([visible_words(doc) for doc in docs], hold_out=False)
 
     def trainable_weights(self) -> dict[str, Tensor]:
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
@@ -87,14 +100,23 @@ class Tagger(nn.Module):
 
     def twin(self) -> "Tagger":
         """A copy with trainable weights of its own, which shares everything frozen."""
-        return copy.deepcopy(self, {id(part): part for part in self.encoder.shared_parts()})
+        shared = [*self.encoder.shared_parts(), self.lexicon]
+        return copy.deepcopy(self, {id(part): part for part in shared})
 
-    def _emissions(self, texts: Sequence[Words], dropout: float | None) -> Tensor:
+    def _emissions(self, texts: Sequence[Words], dropout: float | None, hold_out: bool) -> Tensor:
         self.encoder.set_mode(dropout)
         self.head.set_mode(dropout)
-        return self.head.emissions(self.encoder(texts), list(map(len, texts)))
+        vectors = self.encoder(texts)
+        if self.lexicon:
+            features = [self.lexicon.features(words, hold_out) for words in texts or [()]]
+            vectors = torch.cat([vectors, to_device(np.concatenate(features), vectors.device)], 1)
+        return self.head.emissions(vectors, list(map(len, texts)))
 
     def _initialize_head(self, labels: Sequence[str]) -> None:
         self.tag_set = TagSet(labels)
-        self.head.initialize(self.encoder.width, len(self.tag_set))
+        width = self.encoder.width
+        if self.lexicon:
+            self.lexicon = Lexicon(len(labels))
+            width += self.lexicon.width
+        self.head.initialize(width, len(self.tag_set))
         self.head.to(self.encoder.device)

@@ -16,7 +16,7 @@ from ..data.tags import labels_in
 from ..errors import NoisyNerError
 from ..models.tagger import Tagger
 from ..models.tok2vec import Tok2VecTagger
-from ..training.trainer import Trainer, plain_trainer
+from ..training.trainer import Trainer, passages_of, plain_trainer
 from . import base, storage
 
 DEFAULT_MODEL = {
@@ -83,6 +83,8 @@ class NoisyNer(base.EntityPipe):
             )
         if isinstance(self.model, Tagger):
             self.model.initialize(labels, self.vocab.lang)
+            if self.model.lexicon:
+                self.model.lexicon.fit(passages_of(get_examples(), self.model.tag_set))
         else:
             docs = (example.predicted for example in get_examples())
             self.model.initialize_for(labels, list(islice(filter(len, docs), 10)))

@@ -1,0 +1,117 @@
+import pickle
+
+import numpy as np
+import pytest
+import spacy
+import torch
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from spacy_noisyner.data.passages import Passage
+from spacy_noisyner.data.tags import TagSet
+from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.models.lexicon import ALONE, FIRST, LAST, MIDDLE, SCALE, Lexicon
+from tests import toy
+
+TAGS = TagSet(["LOC", "PER"])
+NONE, LOC, PER = range(3)
+ALL, LONGEST = range(2)
+
+
+def passage(text):
+    """Words are written word/TAG, or alone for O. The tag ? is unknown."""
+    words, tags = zip(*((*word.split("/"), "O")[:2] for word in text.split()), strict=True)
+    return Passage(words, np.array([[tag in (name, "?") for name in TAGS.names] for tag in tags]))
+
+
+def fitted(*texts):
+    lexicon = Lexicon(len(TAGS.labels))
+    lexicon.fit([passage(text) for text in texts])
+    return lexicon
+
+
+def shares(lexicon, text, view=ALL, hold_out=True):
+    """By word, label and place."""
+    words = tuple(text.split())
+    found = lexicon.features(words, hold_out).reshape(len(words), 2, 3, 4)[:, view] / SCALE
+    return {tuple(cell): pytest.approx(found[tuple(cell)]) for cell in np.argwhere(found).tolist()}
+
+
+def test_a_name_has_the_share_of_each_label():
+    lexicon = fitted("in Paris/B-LOC", "to Paris/B-LOC", "met Paris/B-PER", "plaster of Paris")
+    assert shares(lexicon, "see Paris") == {
+        (1, NONE, ALONE): 1 / 4.5,
+        (1, LOC, ALONE): 2 / 4.5,
+        (1, PER, ALONE): 1 / 4.5,
+    }
+
+
+def test_unknown_mentions_and_parts_of_entities_do_not_count():
+    lexicon = fitted("York/B-LOC", "in York/?", "New/B-LOC York/I-LOC", "York/B-PER Lee/I-PER")
+    assert shares(lexicon, "see York") == {(1, LOC, ALONE): 1 / 1.5}
+
+
+def test_a_name_inside_another_is_not_among_the_longest():
+    lexicon = fitted("New/B-LOC York/I-LOC City/I-LOC", "York/B-PER")
+    whole = {(i, LOC, place): 1 / 1.5 for i, place in enumerate([FIRST, MIDDLE, LAST])}
+    assert shares(lexicon, "New York City !", LONGEST) == whole
+    assert shares(lexicon, "New York City !") == whole | {(1, PER, ALONE): 1 / 1.5}
+
+
+def test_a_training_text_sees_no_label_of_its_own_its_neighbours_or_its_copies():
+    texts = ["met Ann/B-PER", "saw Ann/B-PER", *["ok"] * 17, "met Ann/B-PER"]
+    lexicon = fitted(*texts)
+    assert shares(lexicon, "met Ann") == shares(lexicon, "saw Ann") == {}
+    assert shares(lexicon, "met Ann", hold_out=False) == {(1, PER, ALONE): 3 / 3.5}
+    assert shares(fitted(*texts[:-1], "and Ann/B-PER"), "met Ann") == {(1, PER, ALONE): 1 / 1.5}
+
+
+@pytest.fixture(scope="module")
+def by_heart(bert):
+    """The encoder knows none of these words, so only a lexicon can tell the names among them."""
+    rng = np.random.default_rng(0)
+    nlp = toy.pipeline(bert, lexicon=True, trainable_layers=0)
+    examples = []
+    for _ in range(400):
+        words = rng.choice(list("αβγδεζηθ"), 6).tolist()
+        tags = [{"α": "B-PER", "β": "B-LOC"}.get(word, "O") for word in words]
+        examples.append(Example(Doc(nlp.vocab, words), Doc(nlp.vocab, words, ents=tags)))
+    optimizer = nlp.initialize(lambda: examples)
+    optimizer.learn_rate = 0.02
+    for batch in spacy.util.minibatch(examples, 8):
+        nlp.update(batch, sgd=optimizer)
+    return nlp
+
+
+def test_a_network_learns_from_its_lexicon_and_keeps_it(by_heart, tmp_path):
+    by_heart.to_disk(tmp_path)
+    ensemble = spacy.blank("en")
+    ensemble.add_pipe("ner_ensemble").add_member(by_heart)
+    ensemble.to_disk(tmp_path / "ensemble")
+    copies = [spacy.load(tmp_path), spacy.load(tmp_path / "ensemble")]
+    for nlp in (by_heart, pickle.loads(pickle.dumps(by_heart)), *copies):
+        assert [(s.text, s.label_) for s in nlp("γ α δ β").ents] == [("α", "PER"), ("β", "LOC")]
+        assert [doc.ents for doc in nlp.pipe(["", " "])] == [(), ()]
+
+
+def test_a_pipeline_tags_its_training_text_alike_before_and_after_saving(bert, tmp_path):
+    nlp = toy.pipeline(bert, lexicon=True)
+    nlp.to_disk(tmp_path)
+    docs = toy.toy_docs(5, seed=0)
+    taggers = [each.get_pipe("noisy_ner").model for each in (nlp, spacy.load(tmp_path))]
+    before, after = (tagger.tag_docs(docs).log_marginals() for tagger in taggers)
+    torch.testing.assert_close(before, after)
+    texts = [tuple(token.text for token in doc) for doc in docs]
+    for in_training in (taggers[0](texts), taggers[0].twin().predict(texts)):
+        assert not torch.allclose(in_training.log_marginals(), before)
+
+
+@pytest.mark.parametrize("content", [None, '{"words": ["Ann"], "cou', '{"words": ["Ann"]}'])
+def test_a_damaged_lexicon_is_refused(by_heart, tmp_path, content):
+    by_heart.to_disk(tmp_path)
+    file = tmp_path / "noisy_ner/lexicon.jsonl"
+    file.unlink()
+    if content:
+        file.write_text(content, encoding="utf-8")
+    with pytest.raises(NoisyNerError, match=r"lexicon\.jsonl is missing or damaged"):
+        spacy.load(tmp_path)
