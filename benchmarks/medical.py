@@ -32,6 +32,7 @@ CORRECTED = {
 VOTERS = ("self-training", "medical-crf", "medical-deep")
 FROZEN = ("medical-lexicon", "no-lexicon", "lexicon-folds")
 ROWS = ("single", "fgm", *VOTERS, "folds", "ensemble", "vote", *FROZEN, *CORRECTED)
+RECIPES = {row: row for row in VOTERS[1:]} | dict.fromkeys(FROZEN, "medical-lexicon")
 EPSILON = "--components.noisy_ner.model.encoder.epsilon"
 LEXICON = "--components.noisy_ner.model.lexicon"
 
@@ -54,7 +55,7 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
             ["corrections", train, *flags, "-o", dictionaries],
             ["assemble", tagger, "--corrections", dictionaries, "-o", folder],
         ], folder
-    recipe = "medical-lexicon" if row in FROZEN else row if "medical-" in row else "medical"
+    recipe = RECIPES.get(row, "medical")
     shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", recipe]
     shared += ["-o", folder, *settings]
     teaching = ["--unlabelled", work / "raw.conll", "--teacher", work / "single/model-best"]

@@ -4,21 +4,23 @@ A network that was shown a text's own labels this way would learn only to copy t
 training set is cut into blocks, and a text of one block is described by the labels of the others.
 """
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import srsly
 from numpy.typing import NDArray
 
 from ..data.passages import Passage
 from ..data.tags import OUTSIDE, Words, is_inside, tag_runs
+from ..data.terms.spelling import spelling
 from ..errors import NoisyNerError
 
 # Each is a run of neighbours, since the passages of one document share their rare names.
 N_BLOCKS = 10
+MAX_WORDS_IN_NAME = 32
 FIRST, MIDDLE, LAST, ALONE = PLACES = range(4)
 # A name labelled once in one mention has a share of 2/3, and a common one nearly 1.
 SMOOTHING = 0.5
@@ -38,27 +40,37 @@ class Lexicon:
     def __init__(self, n_labels: int) -> None:
         self._shape = (2, n_labels + 1, len(PLACES))
         self.width = int(np.prod(self._shape))
+        self.is_loaded = False
         self._hold({})
 
-    def fit(self, corpus: Sequence[Passage]) -> None:
+    def fit(self, corpus: Sequence[Passage], uncounted: Iterable[Words] = ()) -> None:
+        """The network will learn the `uncounted` texts too, whose labels stay out of this."""
+        corpus = [Passage(_spelled(passage.words), passage.allowed) for passage in corpus]
         names = (p.words[start:end] for p in corpus for start, end in _entities(p))
-        self._hold({name: Counter() for name in names})
+        self._hold({name: Counter() for name in names if len(name) <= MAX_WORDS_IN_NAME})
         for i, passage in enumerate(corpus):
             block = self._block_of.setdefault(passage.words, i * N_BLOCKS // len(corpus))
             for name, label in self._mentions(passage):
                 self._usage[name][label] += 1
                 self._in_block[block, name][label] += 1
+        for words in uncounted:
+            self._block_of.setdefault(_spelled(words), N_BLOCKS)
+
+    def expects(self, words: Words) -> bool:
+        return _spelled(words) in self._block_of
 
     def features(self, words: Words, hold_out: bool) -> NDArray[np.float32]:
         """For each word, label and place in a name, the share of its mentions with that label.
 
         They are given twice: for all the names in the text, and for the longest without overlap.
         """
+        words = _spelled(words)
         block = self._block_of.get(words) if hold_out else None
         matches = []
         for start, end in self._find(words):
             name = words[start:end]
             labels = self._usage[name] - self._in_block.get((block, name), Counter())
+            # A name that only the held-out block labels would give that label away.
             if labels.keys() - {OUTSIDE}:
                 matches.append(_Match(start, end, labels))
         shares = np.zeros((len(words), *self._shape), dtype=np.float32)
@@ -73,19 +85,22 @@ class Lexicon:
     def to_disk(self, file: Path) -> None:
         """The blocks are not saved, since they hold the training set's text."""
         labels = range(self._shape[1])
-        rows = (
-            {"words": name, "counts": [n[i] for i in labels]} for name, n in self._usage.items()
-        )
-        srsly.write_jsonl(file, rows)
+        rows = [[name, [counts[i] for i in labels]] for name, counts in self._usage.items()]
+        file.write_text(json.dumps(rows, ensure_ascii=False), encoding="utf-8")
 
     def from_disk(self, file: Path) -> None:
+        labels = range(self._shape[1])
         try:
-            rows = srsly.read_jsonl(file)
-            self._hold({tuple(r["words"]): Counter(dict(enumerate(r["counts"]))) for r in rows})
-        except (ValueError, KeyError, TypeError) as error:
+            usage = {
+                tuple(name): Counter(dict(zip(labels, map(int, counts), strict=True)))
+                for name, counts in json.loads(file.read_bytes())
+            }
+        except (FileNotFoundError, ValueError, TypeError) as error:
             raise NoisyNerError(
                 f"{file} is missing or damaged ({error}). Copy the pipeline again."
             ) from error
+        self._hold(usage)
+        self.is_loaded = True
 
     def _hold(self, usage: Usage) -> None:
         self._usage = usage
@@ -109,6 +124,10 @@ class Lexicon:
         for start, end in self._find(passage.words):
             if is_known[start:end].all() and not (continues[start] or continues[end]):
                 yield passage.words[start:end], entities.get((start, end), OUTSIDE)
+
+
+def _spelled(words: Words) -> Words:
+    return tuple(map(spelling, words))
 
 
 def _entities(passage: Passage) -> dict[tuple[int, int], int]:

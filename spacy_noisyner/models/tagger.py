@@ -19,7 +19,7 @@ from .encoder import Encoder
 from .heads import Head
 from .lexicon import Lexicon
 
-LEXICON = "lexicon.jsonl"
+LEXICON = "lexicon.json"
 WORDS_IN_STRETCH = 20_000
 # On each side of a cut: more than an encoder's window, or the passages that a BiLSTM learns from.
 CONTEXT_WORDS = 500

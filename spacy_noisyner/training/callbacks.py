@@ -77,9 +77,9 @@ class RunCallback:
             self._peer.initialize(tag_set.labels, nlp.vocab.lang)
             students.append(Student(self._peer))
             model_configs.append(config["training"]["before_update"]["peer"])
-        trusted = dict.fromkeys(passage for batch in inputs.clean_batches for passage in batch)
+        # The rules and the clean set have changed the labels since the component was initialized.
         for lexicon in filter(None, (student.tagger.lexicon for student in students)):
-            lexicon.fit([*inputs.corpus, *trusted])
+            lexicon.fit(inputs.corpus, (p.words for batch in inputs.clean_batches for p in batch))
         for doubt in filter(None, self._doubts):
             doubt.fit(inputs.corpus, nlp.vocab)
         selection = Selection(nlp, component, model_configs, dev)

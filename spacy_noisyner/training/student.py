@@ -1,5 +1,6 @@
 """A network that learns by gradient descent (equation 5)."""
 
+import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -18,6 +19,11 @@ from .adamw import AdamW
 from .equations import label_loss
 
 ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
+UNEXPECTED_TEXT = (
+    "The lexicon was built from other texts than the network is learning. It lacks their names, "
+    "or shows an altered text its own labels. Initialize on the whole training set, and use no "
+    "augmenter."
+)
 
 
 class Student:
@@ -28,6 +34,11 @@ class Student:
             raise NoisyNerError(
                 "A quantized network cannot learn. Train the pipeline that it was made from, and "
                 "quantize that again."
+            )
+        if tagger.lexicon and tagger.lexicon.is_loaded:
+            raise NoisyNerError(
+                "A saved network with a lexicon cannot learn further, since it no longer knows "
+                "which text gave which label. Train a new one on the old and new texts together."
             )
         self.tagger = tagger
         self.encoder = tagger.encoder
@@ -48,6 +59,8 @@ class Student:
         self, texts: Sequence[Words], loss_of: Callable[[TagDistribution], Tensor], dropout: float
     ) -> Tensor:
         """Add the gradients of a summed loss, and return that loss, still on its device."""
+        if (lexicon := self.tagger.lexicon) and not all(map(lexicon.expects, texts)):
+            warnings.warn(UNEXPECTED_TEXT, stacklevel=1)
 
         def run_pass() -> Tensor:
             loss = loss_of(self.tagger(texts, dropout))

@@ -16,6 +16,12 @@ def test_chinese_is_cut_at_a_sentence_end_and_not_at_a_decimal_point():
     assert [piece.text for piece in split_doc(doc, 11)] == ["头痛三天。", "体温38.5℃。"]
 
 
+def test_a_long_sentence_is_cut_at_a_clause_end():
+    text = "头痛三天，体温正常，无咳嗽。"
+    doc = Doc(Vocab(), list(text), [False] * len(text))
+    assert [piece.text for piece in split_doc(doc, 8)] == ["头痛三天，", "体温正常，", "无咳嗽。"]
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_no_cut_loses_or_changes_a_label(seed):
     rng = random.Random(seed)

@@ -66,6 +66,24 @@ def test_a_training_text_sees_no_label_of_its_own_its_neighbours_or_its_copies()
     assert shares(fitted(*texts[:-1], "and Ann/B-PER"), "met Ann") == {(1, PER, ALONE): 1 / 1.5}
 
 
+def test_a_name_that_no_other_block_labels_is_not_shown():
+    lexicon = fitted("met Ann/B-PER", "saw Ann")
+    assert shares(lexicon, "met Ann") == {}
+    assert shares(lexicon, "saw Ann") == {(1, PER, ALONE): 1 / 1.5}
+
+
+def test_width_does_not_matter_and_case_does():
+    lexicon = fitted("met ＡＢ/B-PER")
+    assert shares(lexicon, "AB ab") == {(0, PER, ALONE): 1 / 1.5}
+    assert shares(lexicon, "met AB") == {}
+
+
+def test_a_runaway_entity_is_no_name():
+    for n_words, expected in [(32, 32), (33, 0)]:
+        lexicon = fitted("a/B-LOC" + " b/I-LOC" * (n_words - 1))
+        assert len(shares(lexicon, "a" + " b" * (n_words - 1) + " !")) == expected
+
+
 @pytest.fixture(scope="module")
 def by_heart(bert):
     """The encoder knows none of these words, so only a lexicon can tell the names among them."""
@@ -106,12 +124,22 @@ def test_a_pipeline_tags_its_training_text_alike_before_and_after_saving(bert, t
         assert not torch.allclose(in_training.log_marginals(), before)
 
 
-@pytest.mark.parametrize("content", [None, '{"words": ["Ann"], "cou', '{"words": ["Ann"]}'])
+@pytest.mark.parametrize("content", [None, "", '[[["Ann"], [0, 1', '[[["Ann"], [0, 1]]]', "[1]"])
 def test_a_damaged_lexicon_is_refused(by_heart, tmp_path, content):
     by_heart.to_disk(tmp_path)
-    file = tmp_path / "noisy_ner/lexicon.jsonl"
+    file = tmp_path / "noisy_ner/lexicon.json"
     file.unlink()
-    if content:
+    if content is not None:
         file.write_text(content, encoding="utf-8")
-    with pytest.raises(NoisyNerError, match=r"lexicon\.jsonl is missing or damaged"):
+    with pytest.raises(NoisyNerError, match=r"lexicon\.json is missing or damaged"):
         spacy.load(tmp_path)
+
+
+def test_learning_that_could_see_its_own_labels_is_refused_or_warned_of(bert, tmp_path):
+    nlp = toy.pipeline(bert, lexicon=True)
+    with pytest.warns(UserWarning, match="built from other texts"):
+        nlp.update(toy.toy_examples(nlp, 5, seed=1))
+    nlp.to_disk(tmp_path)
+    loaded = spacy.load(tmp_path)
+    with pytest.raises(NoisyNerError, match="cannot learn further"):
+        loaded.update(toy.toy_examples(loaded, 5, seed=0))

@@ -76,8 +76,16 @@ def test_no_fold_sees_its_held_out_text_even_as_pseudo_labels(job, raw_text):
         assert spans(learned[48:]) == spans(predictions(teacher, learned[48:]))
         assert spans(held_out) == spans(predictions(model, held_out))
         assert any(spans(held_out))
-        # The dictionaries come from all the folds, so no member may hold any.
-        assert model.pipe_names == teacher.pipe_names == ["noisy_ner"]
+
+
+def test_no_member_may_hold_dictionaries_which_come_from_all_the_folds(job, tmp_path):
+    recipe = load_config(ROOT / "configs/plain.cfg")
+    recipe["nlp"]["pipeline"].append("entity_corrector")
+    recipe["components"]["entity_corrector"] = {"factory": "entity_corrector"}
+    recipe.to_disk(tmp_path / "my.cfg")
+    data = JobData.read(job, None, ignore)
+    with pytest.raises(NoisyNerError, match="Add the others to the ensemble afterwards"):
+        cross_validate([replace(job, recipe=str(tmp_path / "my.cfg"))], data, 2, "folds", ignore)
 
 
 def test_finished_members_are_kept_and_nothing_is_replaced_unasked(job, tmp_path):

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+import srsly
 from spacy.util import dot_to_object
 
 from spacy_noisyner.errors import NoisyNerError
@@ -12,6 +13,7 @@ from spacy_noisyner.workflows.recipe import (
     recipe_names,
 )
 from spacy_noisyner.workflows.train import train_recipe
+from tests import toy
 
 TABLE_6 = {
     "conll03": (16, 50, 1e-5, 200, 1, 6000, 0.995, 0.9),
@@ -155,3 +157,19 @@ def test_a_file_that_is_no_config_gives_one_message(text, tmp_path):
 def test_an_unknown_recipe_lists_the_known_ones():
     with pytest.raises(NoisyNerError, match="plain, scdl"):
         load_recipe("sdcl", {})
+
+
+def test_scdl_learns_with_a_crf_head_alone(make_job, tmp_path):
+    recipe = load_recipe("scdl", {})
+    for model in (
+        recipe["components"]["noisy_ner"]["model"],
+        recipe["training"]["before_update"]["peer"],
+    ):
+        model["head"] = toy.head_config("CRF")
+    recipe.to_disk(tmp_path / "my.cfg", interpolate=False)
+    overrides = {"training.before_update.noise": "missing", "training.max_epochs": 12}
+    job = make_job(tmp_path / "run", overrides, recipe=str(tmp_path / "my.cfg"))
+    train_recipe(job)
+    records = srsly.read_jsonl(job.output / "metrics.jsonl")
+    last = [record for record in records if record["phase"] == "SCDL" and "dev" in record][-1]
+    assert min(last["dev"][f"teacher {i}"]["ents_f"] for i in (1, 2)) > 0.9
