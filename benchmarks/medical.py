@@ -28,12 +28,21 @@ CORRECTED = {
     "vote-exact": ("vote", "ensemble"),
     "lexicon-exact": ("medical-lexicon", "lexicon-folds"),
     "lexicon-folds-exact": ("lexicon-folds", "lexicon-folds"),
+    "lexicon-vote-exact": ("lexicon-vote", "lexicon-folds"),
 }
-VOTERS = ("self-training", "medical-crf", "medical-deep")
-FROZEN = ("medical-lexicon", "no-lexicon", "lexicon-folds")
-ROWS = ("single", "fgm", *VOTERS, "folds", "ensemble", "vote", *FROZEN, *CORRECTED)
-RECIPES = {row: row for row in VOTERS[1:]} | dict.fromkeys(FROZEN, "medical-lexicon")
+VOTES = {
+    "vote": ("self-training", "medical-crf", "medical-deep"),
+    "lexicon-vote": ("single", "medical-lexicon", "lexicon-deep"),
+}
+# The rows that train, and their recipes.
+RECIPES = {
+    **dict.fromkeys(("single", "fgm", "self-training", "folds", "ensemble"), "medical"),
+    **{recipe: recipe for recipe in ("medical-crf", "medical-deep", "medical-lexicon")},
+    **dict.fromkeys(("no-lexicon", "lexicon-deep", "lexicon-folds"), "medical-lexicon"),
+}
+ROWS = (*RECIPES, *VOTES, *CORRECTED)
 EPSILON = "--components.noisy_ner.model.encoder.epsilon"
+LAYERS = "--components.noisy_ner.model.encoder.encoder.layers"
 LEXICON = "--components.noisy_ner.model.lexicon"
 
 
@@ -43,8 +52,8 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
     folder = work / row
     settings = ["--training.max_epochs", args.epochs]
     settings += [part for name, value in args.set for part in (f"--{name}", value)]
-    if row == "vote":
-        voters = [work / voter / "model-best" for voter in VOTERS]
+    if row in VOTES:
+        voters = [work / voter / "model-best" for voter in VOTES[row]]
         return [["ensemble", *voters, "-o", folder]], folder
     if row in CORRECTED:
         base, folds = CORRECTED[row]
@@ -55,8 +64,7 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
             ["corrections", train, *flags, "-o", dictionaries],
             ["assemble", tagger, "--corrections", dictionaries, "-o", folder],
         ], folder
-    recipe = RECIPES.get(row, "medical")
-    shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", recipe]
+    shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", RECIPES[row]]
     shared += ["-o", folder, *settings]
     teaching = ["--unlabelled", work / "raw.conll", "--teacher", work / "single/model-best"]
     commands = {
@@ -65,6 +73,7 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
         "folds": ["crossval", *shared],
         "ensemble": ["crossval", *shared, "--recipe", "medical-crf"],
         "no-lexicon": ["train", *shared, LEXICON, "false"],
+        "lexicon-deep": ["train", *shared, LAYERS, 12],
         "lexicon-folds": ["crossval", *shared],
     }
     return [commands.get(row, ["train", *shared])], folder / "model-best"
