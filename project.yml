@@ -44,9 +44,11 @@ vars:
     # Raw text on which each member self-trains, such as assets/medical-sample/unlabelled.txt.
     unlabelled: ""
     lang: zh
-    # For an ensemble of several recipes, add the others: --vars.train_args " --recipe medical-crf"
-    config: configs/medical.cfg
+    config: configs/medical-lexicon.cfg
     folds: 5
+    # More arguments for `noisyner crossval`. "" packs the folds' vote, in place of one network
+    # trained on all the data. To add a recipe: " --refit --recipe medical-crf"
+    crossval_args: --refit
     # More arguments for `noisyner corrections`: --vars.medical.corrections_args " --exact"
     corrections_args: ""
     # The dictionaries to pack: the derived ones, a folder of your own, or "" for none.
@@ -143,14 +145,14 @@ commands:
         --lang ${vars.medical.lang} -o "corpus/${vars.medical.dataset}" ${vars.convert_args}
 
   - name: medical-crossval
-    help: Train the folds, or resume them, and build their ensemble
+    help: Train the folds and the final ensemble, or resume them
     script:
       - >-
         python -m spacy_noisyner crossval "corpus/${vars.medical.dataset}/train.spacy"
         --dev "corpus/${vars.medical.dataset}/dev.spacy" --unlabelled "${vars.medical.unlabelled}"
         --recipe "${vars.medical.config}" --folds ${vars.medical.folds} --lang ${vars.medical.lang}
         --encoder "${vars.encoder}" --gpu-id ${vars.gpu_id} -o "training/${vars.medical.dataset}"
-        ${vars.train_args}
+        ${vars.medical.crossval_args} ${vars.train_args}
 
   - name: medical-corrections
     help: Derive the correction dictionaries from the out-of-fold predictions

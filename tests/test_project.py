@@ -90,6 +90,8 @@ def test_train_scdl_packages_both_papers_in_one_pipeline(site, project, corpus):
 def test_train_medical_packages_a_corrected_ensemble(site, project):
     variables = {"medical.folds": 2, "train_args": " --training.max_steps 2"}
     run(site, project, "train-medical", variables)
+    (packed,) = project.glob("training/*/pipeline/ner_ensemble/member-*")
+    assert list(packed.rglob("lexicon.json"))
     text = "患者一般情况可。" * 190 + "予奥美拉唑"
     components, found = deploy_and_tag(site, project, "zh_noisyner_medical", text)
     assert components == ["ner_ensemble", "entity_corrector"]

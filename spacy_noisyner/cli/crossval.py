@@ -29,6 +29,12 @@ def crossval(
     unlabelled: Annotated[
         str, typer.Option(metavar="PATH", help="Raw text, on which each member self-trains.")
     ] = "",
+    refit: Annotated[
+        bool,
+        typer.Option(
+            "--refit", help="Also train each recipe on all the data, and let only those vote."
+        ),
+    ] = False,
     ray: RayAddress = None,
 ) -> Path:
     """Train each recipe on k folds, and write the ensemble and out-of-fold predictions.
@@ -42,4 +48,4 @@ def crossval(
     jobs = [replace(job, recipe=name) for name in recipe or [job.recipe]]
     data = JobData.read(jobs[0], Path(unlabelled) if unlabelled else None, typer.echo)
     with connect(ray) as cluster:
-        return cross_validate(jobs, data, folds, order, typer.echo, cluster)
+        return cross_validate(jobs, data, folds, order, typer.echo, cluster, refit)

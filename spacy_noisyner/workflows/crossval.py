@@ -35,6 +35,8 @@ from .train import TrainingJob
 
 OUT_OF_FOLD = "out-of-fold.spacy"
 STAMP = f"{output.MODEL}/.noisyner-crossval"
+# The fold of a member that holds nothing out.
+WHOLE = 0
 
 
 def assign_folds(docs: Sequence[Doc], n_folds: int, seed: int) -> list[int]:
@@ -62,12 +64,19 @@ def cross_validate(
     order: Order,
     report: Report,
     cluster: Cluster | None = None,
+    refit: bool = False,
 ) -> Path:
-    """`jobs` differ in their recipes alone. With unlabelled text, each member self-trains."""
+    """`jobs` differ in their recipes alone. With unlabelled text, each member self-trains.
+
+    With `refit`, the ensemble has one network of each recipe, trained on all the folds.
+    """
     recipes = _by_name(jobs)
     seed = load_recipe(jobs[0].recipe, jobs[0].overrides).interpolate()["training"]["seed"] or 0
     folds = assign_folds(data.train, n_folds, seed)
     keys = [(name, fold) for name in recipes for fold in range(1, n_folds + 1)]
+    voters = [(name, WHOLE) for name in recipes] if refit else keys
+    if refit:
+        keys = keys + voters
     folder = output.OutputFolder(jobs[0].output, (OUT_OF_FOLD, output.MODEL))
     with folder.claim():
         if not (jobs[0].overwrite or _holds_ensemble_of_some(folder, keys)):
@@ -75,7 +84,7 @@ def cross_validate(
         tasks = []
         for name, fold in keys:
             seen = [doc for doc, own in zip(data.train, folds, strict=True) if own != fold]
-            job = replace(recipes[name], output=folder.path / "members" / name / f"fold-{fold}")
+            job = replace(recipes[name], output=folder.path / "members" / name / _fold_name(fold))
             tasks.append((job, replace(data, train=seen)))
         if cluster:
             trained = cluster.map(partial(_train_on_worker, folder.lock), tasks)
@@ -83,7 +92,7 @@ def cross_validate(
                 report(f"{number} of {len(keys)} members are done: {path}")
         else:
             for number, ((name, fold), task) in enumerate(zip(keys, tasks, strict=True), 1):
-                report(f"\nMember {number} of {len(keys)}: {name}, fold {fold}")
+                report(f"\nMember {number} of {len(keys)}: {name}, {_fold_name(fold)}")
                 _train_member(*task, report)
 
         use_gpu(jobs[0].gpu_id)
@@ -92,7 +101,7 @@ def cross_validate(
         held_out = _predict_held_out(members, data.train, folds)
         agreement = _scores(held_out, data.train)["ents_f"]
         report(f"\nOut of fold, F1 against the training labels is {agreement * 100:.2f}.")
-        nlp = build_ensemble(members, order)
+        nlp = build_ensemble({key: members[key] for key in voters}, order)
         if data.dev:
             ensemble = cast(NerEnsemble, nlp.get_pipe("ner_ensemble"))
             if not ensemble.calibrate(Example(doc, doc) for doc in data.dev):
@@ -106,6 +115,10 @@ def cross_validate(
             nlp.to_disk(staged / output.MODEL)
             write_stamp(staged / STAMP)
     return folder.path / output.MODEL
+
+
+def _fold_name(fold: int) -> str:
+    return "whole" if fold == WHOLE else f"fold-{fold}"
 
 
 def _by_name(jobs: Sequence[TrainingJob]) -> dict[str, TrainingJob]:
@@ -139,7 +152,7 @@ def _by_name(jobs: Sequence[TrainingJob]) -> dict[str, TrainingJob]:
 
 
 def _holds_ensemble_of_some(folder: output.OutputFolder, keys: Iterable[MemberKey]) -> bool:
-    """Whether the new ensemble will have all of the one in `folder`, if there is one."""
+    """Whether this run keeps every member of the ensemble in `folder`, if there is one."""
     if not (folder.path / output.MODEL).exists():
         # A run killed as it finished may have left its out-of-fold predictions.
         return (folder.path / "members").is_dir()

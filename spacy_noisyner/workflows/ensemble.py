@@ -14,7 +14,7 @@ from ..training.selection import META_KEY
 from .copying import load_saved
 from .stamp import StampedFolder
 
-# A recipe's name and a fold's number, from 1.
+# A recipe's name and the number of the fold that the member held out.
 MemberKey = tuple[str, int]
 
 

@@ -120,6 +120,26 @@ def test_finished_members_are_kept_and_nothing_is_replaced_unasked(job, tmp_path
     assert (len(nlp.get_pipe("ner_ensemble").members), times) == (2, first_times)
 
 
+def test_refitting_ships_a_network_of_all_the_data_and_keeps_it_out_of_fold(job):
+    def run(job, refit):
+        nlp = spacy.load(cross_validate([job], data, 2, "folds", ignore, refit=refit))
+        folds = [member.fold for member in nlp.get_pipe("ner_ensemble").members]
+        return nlp, folds, spans(read(job.output / "out-of-fold.spacy"))
+
+    job.overrides.update({"training.max_epochs": 10, "training.eval_frequency": 100})
+    data = JobData.read(job, None, ignore)
+    _, _, out_of_fold = run(job, refit=False)
+    nlp, *rest = run(job, refit=True)
+    assert rest == [[0], out_of_fold]
+    whole = job.output / "members/plain/whole"
+    assert spans(read(whole / "noisyner-data/train.spacy")) == spans(data.train)
+    found = spans(predictions(spacy.load(whole / "model-best"), data.dev))
+    assert any(found) and spans(predictions(nlp, data.dev)) == found
+    with pytest.raises(NoisyNerError, match="--overwrite"):
+        run(job, refit=False)
+    assert run(replace(job, overwrite=True), refit=False)[1] == [1, 2]
+
+
 @pytest.mark.parametrize(
     ("recipe", "message"),
     [("plain", "Two recipes"), ("none", "no recipe"), ("medical", "en and zh")],
