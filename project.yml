@@ -44,10 +44,11 @@ vars:
     # Raw text on which each member self-trains, such as assets/medical-sample/unlabelled.txt.
     unlabelled: ""
     lang: zh
+    # For an ensemble of several recipes, add the others: --vars.train_args " --recipe medical-crf"
     config: configs/medical-lexicon.cfg
     folds: 5
     # More arguments for `noisyner crossval`. "" packs the folds' vote, in place of one network
-    # trained on all the data. To add a recipe: " --refit --recipe medical-crf"
+    # trained on all the data.
     crossval_args: --refit
     # More arguments for `noisyner corrections`: --vars.medical.corrections_args " --exact"
     corrections_args: ""

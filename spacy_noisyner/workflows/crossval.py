@@ -74,12 +74,12 @@ def cross_validate(
     seed = load_recipe(jobs[0].recipe, jobs[0].overrides).interpolate()["training"]["seed"] or 0
     folds = assign_folds(data.train, n_folds, seed)
     keys = [(name, fold) for name in recipes for fold in range(1, n_folds + 1)]
-    voters = [(name, WHOLE) for name in recipes] if refit else keys
-    if refit:
-        keys = keys + voters
+    refitted = [(name, WHOLE) for name in recipes if refit]
+    shipped = refitted or keys
+    keys = keys + refitted
     folder = output.OutputFolder(jobs[0].output, (OUT_OF_FOLD, output.MODEL))
     with folder.claim():
-        if not (jobs[0].overwrite or _holds_ensemble_of_some(folder, keys)):
+        if not (jobs[0].overwrite or _holds_ensemble_of_some(folder, shipped)):
             folder.refuse_to_overwrite()
         tasks = []
         for name, fold in keys:
@@ -101,7 +101,7 @@ def cross_validate(
         held_out = _predict_held_out(members, data.train, folds)
         agreement = _scores(held_out, data.train)["ents_f"]
         report(f"\nOut of fold, F1 against the training labels is {agreement * 100:.2f}.")
-        nlp = build_ensemble({key: members[key] for key in voters}, order)
+        nlp = build_ensemble({key: members[key] for key in shipped}, order)
         if data.dev:
             ensemble = cast(NerEnsemble, nlp.get_pipe("ner_ensemble"))
             if not ensemble.calibrate(Example(doc, doc) for doc in data.dev):
@@ -152,7 +152,7 @@ def _by_name(jobs: Sequence[TrainingJob]) -> dict[str, TrainingJob]:
 
 
 def _holds_ensemble_of_some(folder: output.OutputFolder, keys: Iterable[MemberKey]) -> bool:
-    """Whether this run keeps every member of the ensemble in `folder`, if there is one."""
+    """Whether the new ensemble will have all of the one in `folder`, if there is one."""
     if not (folder.path / output.MODEL).exists():
         # A run killed as it finished may have left its out-of-fold predictions.
         return (folder.path / "members").is_dir()

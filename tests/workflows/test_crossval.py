@@ -129,15 +129,17 @@ def test_refitting_ships_a_network_of_all_the_data_and_keeps_it_out_of_fold(job)
     job.overrides.update({"training.max_epochs": 10, "training.eval_frequency": 100})
     data = JobData.read(job, None, ignore)
     _, _, out_of_fold = run(job, refit=False)
-    nlp, *rest = run(job, refit=True)
+    with pytest.raises(NoisyNerError, match="--overwrite"):
+        run(job, refit=True)
+    nlp, *rest = run(replace(job, overwrite=True), refit=True)
     assert rest == [[0], out_of_fold]
+    assert run(job, refit=True)[1] == [0]
     whole = job.output / "members/plain/whole"
     assert spans(read(whole / "noisyner-data/train.spacy")) == spans(data.train)
     found = spans(predictions(spacy.load(whole / "model-best"), data.dev))
     assert any(found) and spans(predictions(nlp, data.dev)) == found
     with pytest.raises(NoisyNerError, match="--overwrite"):
         run(job, refit=False)
-    assert run(replace(job, overwrite=True), refit=False)[1] == [1, 2]
 
 
 @pytest.mark.parametrize(
