@@ -26,9 +26,11 @@ CORRECTED = {
     "corrections": ("ensemble", "ensemble"),
     "exact": ("ensemble", "ensemble"),
     "vote-exact": ("vote", "ensemble"),
+    "workflow": ("medical-lexicon", "lexicon-folds"),
     "lexicon-exact": ("medical-lexicon", "lexicon-folds"),
     "lexicon-folds-exact": ("lexicon-folds", "lexicon-folds"),
     "lexicon-vote-exact": ("lexicon-vote", "lexicon-folds"),
+    "student-exact": ("student", "lexicon-folds"),
 }
 VOTES = {
     "vote": ("self-training", "medical-crf", "medical-deep"),
@@ -38,9 +40,10 @@ VOTES = {
 RECIPES = {
     **dict.fromkeys(("single", "fgm", "self-training", "folds", "ensemble"), "medical"),
     **{recipe: recipe for recipe in ("medical-crf", "medical-deep", "medical-lexicon")},
-    **dict.fromkeys(("no-lexicon", "lexicon-deep", "lexicon-folds"), "medical-lexicon"),
+    **dict.fromkeys(("no-lexicon", "lexicon-deep", "lexicon-folds", "student"), "medical-lexicon"),
 }
-ROWS = (*RECIPES, *VOTES, *CORRECTED)
+# The student's teacher is a corrected vote, so its rows run last.
+ROWS = sorted((*RECIPES, *VOTES, *CORRECTED), key=lambda row: row.startswith("student"))
 EPSILON = "--components.noisy_ner.model.encoder.epsilon"
 LAYERS = "--components.noisy_ner.model.encoder.encoder.layers"
 LEXICON = "--components.noisy_ner.model.lexicon"
@@ -59,17 +62,19 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
         base, folds = CORRECTED[row]
         dictionaries, tagger = work / f"{row}-dictionaries", plan(base, args)[1]
         flags = ["--predictions", work / folds / "out-of-fold.spacy", "--lang", "zh"]
-        flags += ["--min-count", 1, *([] if row == "corrections" else ["--exact"])]
+        if row != "workflow":
+            flags += ["--min-count", 1, *([] if row == "corrections" else ["--exact"])]
         return [
             ["corrections", train, *flags, "-o", dictionaries],
             ["assemble", tagger, "--corrections", dictionaries, "-o", folder],
         ], folder
     shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", RECIPES[row]]
     shared += ["-o", folder, *settings]
-    teaching = ["--unlabelled", work / "raw.conll", "--teacher", work / "single/model-best"]
+    teaching = ["--unlabelled", work / "raw.conll", "--teacher"]
     commands = {
         "fgm": ["train", *shared, EPSILON, args.epsilon],
-        "self-training": ["self-train", *shared, *teaching],
+        "self-training": ["self-train", *shared, *teaching, work / "single/model-best"],
+        "student": ["self-train", *shared, *teaching, work / "lexicon-vote-exact"],
         "folds": ["crossval", *shared],
         "ensemble": ["crossval", *shared, "--recipe", "medical-crf"],
         "no-lexicon": ["train", *shared, LEXICON, "false"],
