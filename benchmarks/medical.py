@@ -21,16 +21,18 @@ from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.evaluation.scores import score_entities
 
 N_LABELLED = 800
-# The row that each of these adds dictionaries to, and the row whose folds they are derived from.
+ANY_COUNT = ("--min-count", 1)
+EXACT = (*ANY_COUNT, "--exact")
+# The row that each of these adds dictionaries to, the row whose folds give them, and their flags.
 CORRECTED = {
-    "corrections": ("ensemble", "ensemble"),
-    "exact": ("ensemble", "ensemble"),
-    "vote-exact": ("vote", "ensemble"),
-    "workflow": ("medical-lexicon", "lexicon-folds"),
-    "lexicon-exact": ("medical-lexicon", "lexicon-folds"),
-    "lexicon-folds-exact": ("lexicon-folds", "lexicon-folds"),
-    "lexicon-vote-exact": ("lexicon-vote", "lexicon-folds"),
-    "student-exact": ("student", "lexicon-folds"),
+    "corrections": ("ensemble", "ensemble", ANY_COUNT),
+    "exact": ("ensemble", "ensemble", EXACT),
+    "vote-exact": ("vote", "ensemble", EXACT),
+    "workflow": ("medical-lexicon", "lexicon-folds", ()),
+    "lexicon-exact": ("medical-lexicon", "lexicon-folds", EXACT),
+    "lexicon-folds-exact": ("lexicon-folds", "lexicon-folds", EXACT),
+    "lexicon-vote-exact": ("lexicon-vote", "lexicon-folds", EXACT),
+    "student-exact": ("student", "lexicon-folds", EXACT),
 }
 VOTES = {
     "vote": ("self-training", "medical-crf", "medical-deep"),
@@ -59,11 +61,9 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
         voters = [work / voter / "model-best" for voter in VOTES[row]]
         return [["ensemble", *voters, "-o", folder]], folder
     if row in CORRECTED:
-        base, folds = CORRECTED[row]
+        base, folds, rules = CORRECTED[row]
         dictionaries, tagger = work / f"{row}-dictionaries", plan(base, args)[1]
-        flags = ["--predictions", work / folds / "out-of-fold.spacy", "--lang", "zh"]
-        if row != "workflow":
-            flags += ["--min-count", 1, *([] if row == "corrections" else ["--exact"])]
+        flags = ["--predictions", work / folds / "out-of-fold.spacy", "--lang", "zh", *rules]
         return [
             ["corrections", train, *flags, "-o", dictionaries],
             ["assemble", tagger, "--corrections", dictionaries, "-o", folder],
