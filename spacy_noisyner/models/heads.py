@@ -27,6 +27,11 @@ class Head(nn.Module, ABC):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state | {"_loaded_by": os.getpid()})
 
+    @property
+    def n_emissions(self) -> int:
+        """The number of scores for each word."""
+        return self.linear.out_features
+
     def initialize(self, width: int, n_tags: int) -> None:
         self._loaded_by = os.getpid()
         self.linear = nn.Linear(width, n_tags)

@@ -51,6 +51,10 @@ class Tagger(nn.Module):
         self.tag_set = TagSet([])
         self.lexicon = Lexicon(0) if has_lexicon else None
 
+    @property
+    def head_input_width(self) -> int:
+        return self.encoder.width + (self.lexicon.width if self.lexicon else 0)
+
     def initialize(self, labels: Sequence[str], lang: str) -> None:
         self.encoder.initialize(lang)
         self._initialize_head(labels)
@@ -74,13 +78,13 @@ class Tagger(nn.Module):
 
     @torch.no_grad()
     def predict(self, texts: Sequence[Words], *, hold_out: bool = True) -> TagDistribution:
-        """Only the tags' scores are kept for all the words, and not their far larger vectors.
+        """Only the head's scores are kept for all the words, and not their far larger vectors.
 
         With `hold_out`, a lexicon hides a training text's own labels, as it does in learning.
         """
         self.head.drop_threads_if_forked()
         stretches = (stretch for words in texts for stretch in _stretches(words))
-        emissions = [torch.empty(0, len(self.tag_set), device=self.encoder.device)]
+        emissions = [torch.empty(0, self.head.n_emissions, device=self.encoder.device)]
         for group in group_by_size(stretches, WORDS_IN_STRETCH):
             scores = self._emissions([stretch.words for stretch in group], None, hold_out)
             parts = zip(group, scores.split(list(map(len, group))), strict=True)
@@ -114,9 +118,7 @@ class Tagger(nn.Module):
 
     def _initialize_head(self, labels: Sequence[str]) -> None:
         self.tag_set = TagSet(labels)
-        width = self.encoder.width
         if self.lexicon:
             self.lexicon = Lexicon(len(labels))
-            width += self.lexicon.width
-        self.head.initialize(width, len(self.tag_set))
+        self.head.initialize(self.head_input_width, len(self.tag_set))
         self.head.to(self.encoder.device)

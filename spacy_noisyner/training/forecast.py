@@ -5,6 +5,8 @@ import timeit
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 
+import torch
+
 from ..data.grouping import group_by_size
 from ..data.passages import Passage
 from ..data.tags import Words
@@ -57,8 +59,17 @@ class Forecast:
 
 def _seconds_for_word(student: Student, sample: Sequence[Words]) -> tuple[float, float]:
     """The time that one word takes through the frozen layers, and through the rest."""
-    # The first pass also reads the weights from disk, so take the best of three.
-    passes = timeit.repeat(lambda: student.tagger.predict(sample), number=1, repeat=3)
-    seconds = min(passes) / sum(map(len, sample))
-    frozen_share = student.encoder.n_frozen / len(student.encoder.layers)
-    return seconds * frozen_share, seconds * (1 - frozen_share)
+    tagger, encoder = student.tagger, student.encoder
+    n_words = sum(map(len, sample))
+    whole = _best_time(lambda: tagger.predict(sample))
+    vectors = torch.zeros(n_words, tagger.head_input_width, device=encoder.device)
+    # Timed by itself, since it is all that a step runs when every layer is frozen.
+    head = _best_time(lambda: tagger.head(vectors, list(map(len, sample))).best_tags())
+    frozen = max(0.0, whole - head) * encoder.n_frozen / len(encoder.layers)
+    return frozen / n_words, (whole - frozen) / n_words
+
+
+@torch.no_grad()
+def _best_time(work: Callable[[], object]) -> float:
+    # The first pass also reads the weights from disk.
+    return min(timeit.repeat(work, number=1, repeat=3))
