@@ -33,22 +33,31 @@ CORRECTED = {
     "lexicon-folds-exact": ("lexicon-folds", "lexicon-folds", EXACT),
     "lexicon-vote-exact": ("lexicon-vote", "lexicon-folds", EXACT),
     "student-exact": ("student", "lexicon-folds", EXACT),
+    "spans-corrections": ("medical-spans", "spans-folds", ()),
+    "spans-exact": ("medical-spans", "spans-folds", EXACT),
+    "spans-vote-exact": ("spans-vote", "spans-folds", EXACT),
+    "spans-student-exact": ("spans-student", "spans-folds", EXACT),
 }
 VOTES = {
     "vote": ("self-training", "medical-crf", "medical-deep"),
     "lexicon-vote": ("single", "medical-lexicon", "lexicon-deep"),
+    "spans-vote": ("single", "medical-lexicon", "lexicon-deep", "medical-spans", "spans-bilstm"),
 }
 # The rows that train, and their recipes.
 RECIPES = {
     **dict.fromkeys(("single", "fgm", "self-training", "folds", "ensemble"), "medical"),
     **{recipe: recipe for recipe in ("medical-crf", "medical-deep", "medical-lexicon")},
     **dict.fromkeys(("no-lexicon", "lexicon-deep", "lexicon-folds", "student"), "medical-lexicon"),
+    **dict.fromkeys(
+        ("medical-spans", "spans-bilstm", "spans-folds", "spans-student"), "medical-spans"
+    ),
 }
-# The student's teacher is a corrected vote, so its rows run last.
-ROWS = sorted((*RECIPES, *VOTES, *CORRECTED), key=lambda row: row.startswith("student"))
+# A student's teacher is a corrected vote, so its rows run last.
+ROWS = sorted((*RECIPES, *VOTES, *CORRECTED), key=lambda row: "student" in row)
 EPSILON = "--components.noisy_ner.model.encoder.epsilon"
 LAYERS = "--components.noisy_ner.model.encoder.encoder.layers"
 LEXICON = "--components.noisy_ner.model.lexicon"
+CONTEXT = "--components.noisy_ner.model.head.context"
 
 
 def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
@@ -80,6 +89,9 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
         "no-lexicon": ["train", *shared, LEXICON, "false"],
         "lexicon-deep": ["train", *shared, LAYERS, 12],
         "lexicon-folds": ["crossval", *shared],
+        "spans-bilstm": ["train", *shared, LAYERS, 4, CONTEXT, "bilstm"],
+        "spans-folds": ["crossval", *shared],
+        "spans-student": ["self-train", *shared, *teaching, work / "spans-vote-exact"],
     }
     return [commands.get(row, ["train", *shared])], folder / "model-best"
 

@@ -12,7 +12,7 @@ from spacy.vocab import Vocab
 from tokenizers.pre_tokenizers import ByteLevel
 
 NAMES = {"PER": ["Ann", "Bob Lee", "Cy", "Dee Lee"], "LOC": ["Rome", "New York", "Oslo"]}
-HEADS = ["Linear", "CRF", "BiLSTMCRF"]
+HEADS = ["Linear", "CRF", "BiLSTMCRF", "Span"]
 FILLERS = ["we", "saw", "met", "near", "today", "ok", "in", "and", "[", "SEP", "]"]
 
 
@@ -82,7 +82,8 @@ def architecture(kind, **settings):
 
 
 def head_config(kind):
-    return architecture(f"{kind}Head", **({"hidden_width": 16} if kind == "BiLSTMCRF" else {}))
+    small = {"BiLSTMCRF": {"hidden_width": 16}, "Span": {"hidden_width": 32, "learn_rate_scale": 3}}
+    return architecture(f"{kind}Head", **small.get(kind, {}))
 
 
 def train(nlp, n_examples, learn_rate=0.005):

@@ -7,6 +7,7 @@ from ..errors import NoisyNerError
 from .encoder import Encoder
 from .heads import BiLSTMCRFHead, CRFHead, Head, LinearHead
 from .quantized import QuantizedEncoder
+from .span_head import Context, SpanHead
 from .tagger import Tagger
 from .tok2vec import Tok2VecTagger
 from .transformer import EncoderSettings, TransformerEncoder
@@ -68,3 +69,14 @@ def build_bilstm_crf_head(
     learn_rate_scale: float = 10.0, transition_rate_scale: float = 100.0, hidden_width: int = 256
 ) -> Head:
     return BiLSTMCRFHead(learn_rate_scale, transition_rate_scale, hidden_width)
+
+
+@registry.architectures("spacy-noisyner.SpanHead.v1")
+def build_span_head(
+    learn_rate_scale: float = 10.0,
+    hidden_width: int = 128,
+    context: Context = "cnn",
+    max_length: int = 20,
+    min_probability: float = 0.4,
+) -> Head:
+    return SpanHead(learn_rate_scale, hidden_width, context, max_length, min_probability)
