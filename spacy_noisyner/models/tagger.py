@@ -51,10 +51,6 @@ class Tagger(nn.Module):
         self.tag_set = TagSet([])
         self.lexicon = Lexicon(0) if has_lexicon else None
 
-    @property
-    def head_input_width(self) -> int:
-        return self.encoder.width + (self.lexicon.width if self.lexicon else 0)
-
     def initialize(self, labels: Sequence[str], lang: str) -> None:
         self.encoder.initialize(lang)
         self._initialize_head(labels)
@@ -118,7 +114,9 @@ class Tagger(nn.Module):
 
     def _initialize_head(self, labels: Sequence[str]) -> None:
         self.tag_set = TagSet(labels)
+        width = self.encoder.width
         if self.lexicon:
             self.lexicon = Lexicon(len(labels))
-        self.head.initialize(self.head_input_width, len(self.tag_set))
+            width += self.lexicon.width
+        self.head.initialize(width, len(self.tag_set))
         self.head.to(self.encoder.device)

@@ -62,10 +62,9 @@ def _seconds_for_word(student: Student, sample: Sequence[Words]) -> tuple[float,
     tagger, encoder = student.tagger, student.encoder
     n_words = sum(map(len, sample))
     whole = _best_time(lambda: tagger.predict(sample))
-    vectors = torch.zeros(n_words, tagger.head_input_width, device=encoder.device)
-    # Timed by itself, since it is all that a step runs when every layer is frozen.
-    head = _best_time(lambda: tagger.head(vectors, list(map(len, sample))).best_tags())
-    frozen = max(0.0, whole - head) * encoder.n_frozen / len(encoder.layers)
+    # Timed apart, since a lexicon and the head run at every step even if all layers are frozen.
+    encoding = min(whole, _best_time(lambda: encoder(sample)))
+    frozen = encoding * encoder.n_frozen / len(encoder.layers)
     return frozen / n_words, (whole - frozen) / n_words
 
 

@@ -1,3 +1,4 @@
+import time
 from types import SimpleNamespace
 
 from spacy_noisyner.training.forecast import Forecast
@@ -9,6 +10,7 @@ from tests import toy
 def test_steps_take_time_when_only_the_head_trains(bert):
     nlp = toy.pipeline(bert, lexicon=True, trainable_layers=0)
     tagger = nlp.get_pipe("noisy_ner").model
+    tagger.head.linear.register_forward_hook(lambda *_: time.sleep(0.05))
     phase = SimpleNamespace(
         students=[Student(tagger)],
         steps=range(10),
@@ -18,4 +20,5 @@ def test_steps_take_time_when_only_the_head_trains(bert):
     )
     corpus = passages_of(toy.toy_examples(nlp, 5, seed=0), tagger.tag_set)
     forecast = Forecast([phase], corpus, [], 5, lambda step: False)
-    assert forecast.seconds_left(5) > forecast.seconds_left(10) == 0
+    # Two epochs, of three passes each.
+    assert forecast.seconds_left(0) > 6 * 0.025
