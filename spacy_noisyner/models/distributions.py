@@ -22,10 +22,10 @@ class TagDistribution(Protocol):
         """The log-probability of each tag at each word."""
 
     def log_likelihood(self, allowed: Tensor) -> Tensor:
-        """The log-probability that every word has one of its allowed tags."""
+        """The log-probability that every word, or span, keeps to its allowed tags."""
 
     def best_tags(self, allowed: Allowed | None = None) -> Tags:
-        """Each text's likeliest sequence in which an I follows the B or I of its own label."""
+        """Each text's best sequence, in which an I follows the B or I of its own label."""
 
     def span_confidence(self, begin_tag: int, start: int, end: int, *, ends_text: bool) -> float:
         """The probability of a B at `start`, its I up to `end`, and no more of that I."""

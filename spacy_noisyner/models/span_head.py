@@ -2,15 +2,15 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 import torch
 from spacy.tokens import Doc
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from ..data.labels import is_blank
-from ..errors import require_at_least, require_share
+from ..data.labels import CANDIDATES_KEY, is_blank
+from ..errors import NoisyNerError, require_at_least
 from .bilstm import BiLSTM
 from .convolution import Convolutions
 from .distributions import TagDistribution
@@ -36,10 +36,17 @@ class SpanHead(Head):
         super().__init__(learn_rate_scale)
         require_at_least("head.hidden_width", hidden_width, 1)
         require_at_least("head.max_length", max_length, 1)
+        if context not in get_args(Context):
+            raise NoisyNerError(f"The setting head.context is {context!r}. Use 'cnn' or 'bilstm'.")
+        if not 0 < min_probability < 1:
+            raise NoisyNerError(
+                f"The setting head.min_probability is {min_probability}. "
+                "Use a number above 0 and below 1."
+            )
         self.hidden_width = hidden_width
         self.context = context
         self.max_length = max_length
-        self.min_probability = require_share("head.min_probability", min_probability)
+        self.min_probability = min_probability
 
     @property
     def n_emissions(self) -> int:
@@ -55,12 +62,13 @@ class SpanHead(Head):
         self.length_vectors = nn.Parameter(torch.zeros(self.max_length, hidden))
 
     def warn_of_longer_entities(self, docs: Iterable[Doc]) -> None:
-        lengths = (sum(not is_blank(t.text) for t in span) for doc in docs for span in doc.ents)
+        spans = (span for doc in docs for span in (*doc.ents, *doc.spans.get(CANDIDATES_KEY, ())))
+        lengths = (sum(not is_blank(token.text) for token in span) for span in spans)
         if too_long := [length for length in lengths if length > self.max_length]:
             warnings.warn(
                 f"The span head's max_length is {self.max_length}, so it can neither learn nor "
                 f"find {len(too_long):,} of the training set's entities. To cover them all, set "
-                f"components.noisy_ner.model.head.max_length to {max(too_long)}.",
+                f"the model's head.max_length to {max(too_long)}.",
                 stacklevel=1,
             )
 

@@ -79,12 +79,13 @@ class IndependentSpans:
         return self._spans_where(allowed[:, BEGINS], allowed[:, INSIDES], may_follow)
 
     def _must_be_entity(self, allowed: Tensor) -> Tensor:
-        """An entity before an unknown word is taken to end there, or no span would learn it."""
+        """An entity is taken to stop short of unknown words, or no one span would learn it."""
         may_begin = allowed[:, BEGINS].any(dim=1, keepdim=True)
         may_go_on = allowed[:, INSIDES].any(dim=1, keepdim=True)
         in_entity = ~allowed[:, OUTSIDE, None]
-        follows = ~may_go_on | allowed.all(dim=1, keepdim=True)
-        return self._spans_where(in_entity & ~may_go_on, in_entity & ~may_begin, follows).squeeze(2)
+        is_unknown = allowed.all(dim=1, keepdim=True)
+        begins = in_entity & (~may_go_on | is_unknown.roll(1, 0))
+        return self._spans_where(begins, in_entity & ~may_begin, ~may_go_on | is_unknown).squeeze(2)
 
     def _spans_where(self, first: Tensor, later: Tensor, following: Tensor) -> Tensor:
         """The spans whose first word, later words and following word each pass their test."""

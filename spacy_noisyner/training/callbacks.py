@@ -12,6 +12,7 @@ from spacy.language import Language
 from spacy.util import registry
 
 from ..errors import NoisyNerError, require_at_least
+from ..models.span_head import SpanHead
 from ..models.tagger import Tagger
 from .clean import CleanPhase, CleanSettings
 from .doubt import Doubt
@@ -154,6 +155,11 @@ def create_scdl_callback(
     )
 
     def plan_phases(students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
+        if any(isinstance(student.tagger.head, SpanHead) for student in students):
+            raise NoisyNerError(
+                "SCDL learns from each word's tag probabilities, which a SpanHead gives only "
+                "roughly. Give both networks another head, or train this one with a plain recipe."
+            )
         if inputs.noise == "little":
             return [_plain_phase(students, inputs, ramp_steps, None)]
         warmup = range(warmup_epochs * inputs.steps_in_epoch)

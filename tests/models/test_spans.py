@@ -11,6 +11,7 @@ from spacy_noisyner.data.tags import TagSet
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.models.architectures import build_span_head
 from spacy_noisyner.models.spans import IndependentSpans
+from spacy_noisyner.workflows.train import train_recipe
 from tests import toy
 
 TAGS = TagSet(["LOC", "PER"])
@@ -48,6 +49,7 @@ def names(tags):
         ("B-LOC|B-PER I-LOC|I-PER", [2], {(0, 2): "LOC PER"}),
         ("O|B-PER O|I-PER O", [3], {(0, 1): "none PER", (0, 2): "none PER"}),
         ("B-PER O|I-PER", [2], {(0, 1): "none PER", (0, 2): "none PER"}),
+        ("? B-PER|I-PER", [2], {(0, 1): "none LOC PER", (0, 2): "none PER", (1, 2): "PER"}),
         ("B-PER ?", [2], {(0, 1): "PER", (0, 2): "none PER", (1, 2): "none LOC PER"}),
     ],
 )
@@ -114,8 +116,25 @@ def test_the_head_reads_each_text_alone(context):
 
 
 @pytest.mark.parametrize(
-    "setting", [{"max_length": 0}, {"hidden_width": 0}, {"min_probability": 2}]
+    "setting",
+    [
+        {"max_length": 0},
+        {"hidden_width": 0},
+        {"min_probability": 0},
+        {"min_probability": 1},
+        {"context": "lstm"},
+    ],
 )
 def test_a_setting_out_of_range_is_refused(setting):
     with pytest.raises(NoisyNerError, match=f"head.{next(iter(setting))} is"):
         build_span_head(**setting)
+
+
+@pytest.mark.parametrize("model", ["components.noisy_ner.model", "training.before_update.peer"])
+def test_scdl_refuses_a_span_head(make_job, tmp_path, model):
+    settings = {
+        f"{model}.head.@architectures": "spacy-noisyner.SpanHead.v1",
+        "training.before_update.noise": "missing",
+    }
+    with pytest.raises(NoisyNerError, match="SpanHead gives only roughly"):
+        train_recipe(make_job(tmp_path, settings))
