@@ -35,6 +35,8 @@ CORRECTED = {
     "student-exact": ("student", "lexicon-folds", EXACT),
     "spans-corrections": ("medical-spans", "spans-folds", ()),
     "spans-exact": ("medical-spans", "spans-folds", EXACT),
+    "spans-folds-corrections": ("spans-folds", "spans-folds", ()),
+    "spans-folds-exact": ("spans-folds", "spans-folds", EXACT),
     "spans-vote-exact": ("spans-vote", "spans-folds", EXACT),
     "spans-student-exact": ("spans-student", "spans-folds", EXACT),
 }
