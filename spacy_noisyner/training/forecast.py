@@ -1,15 +1,13 @@
 """How long a run will take, from a timed pass over a sample of its corpus."""
 
 import time
-import timeit
 from collections.abc import Callable, Sequence
 from itertools import accumulate
-
-import torch
 
 from ..data.grouping import group_by_size
 from ..data.passages import Passage
 from ..data.tags import Words
+from ..models.tagger import Tagger
 from .phase import Phase
 from .student import Student
 
@@ -59,16 +57,16 @@ class Forecast:
 
 def _seconds_for_word(student: Student, sample: Sequence[Words]) -> tuple[float, float]:
     """The time that one word takes through the frozen layers, and through the rest."""
-    tagger, encoder = student.tagger, student.encoder
+    # The first pass also reads the weights from disk, so take the best of three.
+    whole, encoding = min(_time_pass(student.tagger, sample) for _ in range(3))
+    frozen = encoding * student.encoder.n_frozen / len(student.encoder.layers)
     n_words = sum(map(len, sample))
-    whole = _best_time(lambda: tagger.predict(sample))
-    # Timed apart, since a lexicon and the head run at every step even if all layers are frozen.
-    encoding = min(whole, _best_time(lambda: encoder(sample)))
-    frozen = encoding * encoder.n_frozen / len(encoder.layers)
     return frozen / n_words, (whole - frozen) / n_words
 
 
-@torch.no_grad()
-def _best_time(work: Callable[[], object]) -> float:
-    # The first pass also reads the weights from disk.
-    return min(timeit.repeat(work, number=1, repeat=3))
+def _time_pass(tagger: Tagger, sample: Sequence[Words]) -> tuple[float, float]:
+    """A prediction's seconds, and the encoder's part: a lexicon and the head are never frozen."""
+    marks = [time.perf_counter()]
+    with tagger.encoder.register_forward_hook(lambda *_: marks.append(time.perf_counter())):
+        tagger.predict(sample)
+    return time.perf_counter() - marks[0], marks[-1] - marks[0]
