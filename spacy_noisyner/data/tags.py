@@ -1,11 +1,11 @@
 """BIO tags as numbers, and the set of tags that each label allows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc, Span, Token
 from spacy.training import Example
 
 from ..errors import NoisyNerError
@@ -27,8 +27,13 @@ def visible_words(doc: Doc) -> Words:
     return tuple(token.text for token in visible_tokens(doc))
 
 
+def labelled_spans(docs: Iterable[Doc]) -> Iterator[Span]:
+    """The entities, and the candidates of those whose type is open."""
+    return (span for doc in docs for span in (*doc.ents, *doc.spans.get(CANDIDATES_KEY, ())))
+
+
 def labels_in(docs: Iterable[Doc]) -> set[str]:
-    return {span.label_ for doc in docs for span in (*doc.ents, *doc.spans.get(CANDIDATES_KEY, ()))}
+    return {span.label_ for span in labelled_spans(docs)}
 
 
 def is_inside(tags: Tags) -> NDArray[np.bool_]:

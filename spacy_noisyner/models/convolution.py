@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
 from .devices import to_device
+from .packing import words_after
 
 N_LAYERS = 2
 
@@ -23,9 +23,7 @@ class Convolutions(nn.Module):
         )
 
     def forward(self, vectors: Tensor, lengths: Sequence[int]) -> Tensor:
-        counts = np.asarray(lengths, dtype=np.int64)
-        is_last = counts.cumsum().repeat(counts) - 1 == np.arange(len(vectors))
-        has_next = to_device(~is_last, vectors.device)[:, None]
+        has_next = to_device(words_after(lengths) > 0, vectors.device)[:, None]
         vectors = gelu(self.projection(vectors))
         for layer in self.layers:
             before, after = (vectors * has_next).roll(1, 0), vectors.roll(-1, 0) * has_next

@@ -4,9 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from .devices import to_device
+
+
+def words_after(lengths: Sequence[int]) -> NDArray[np.int64]:
+    """For each word of texts that lie end to end, how many follow it in its own text."""
+    counts = np.asarray(lengths, dtype=np.int64)
+    return counts.cumsum().repeat(counts) - 1 - np.arange(counts.sum())
 
 
 class Packing:
@@ -20,8 +27,8 @@ class Packing:
     ) -> None:
         counts = np.asarray(lengths, dtype=np.int64)
         sizes = counts.repeat(counts)
-        steps = np.arange(len(sizes)) - counts.cumsum().repeat(counts) + sizes
-        if backwards:
+        steps = words_after(lengths)
+        if not backwards:
             steps = sizes - 1 - steps
         self.step_sizes: list[int] = np.bincount(steps).tolist()
         self._order = to_device(np.lexsort((-sizes, steps)), device)

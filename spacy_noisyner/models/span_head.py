@@ -9,7 +9,8 @@ from spacy.tokens import Doc
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from ..data.labels import CANDIDATES_KEY, is_blank
+from ..data.labels import is_blank
+from ..data.tags import labelled_spans
 from ..errors import NoisyNerError, require_at_least
 from .bilstm import BiLSTM
 from .convolution import Convolutions
@@ -62,8 +63,7 @@ class SpanHead(Head):
         self.length_vectors = nn.Parameter(torch.zeros(self.max_length, hidden))
 
     def warn_of_longer_entities(self, docs: Iterable[Doc]) -> None:
-        spans = (span for doc in docs for span in (*doc.ents, *doc.spans.get(CANDIDATES_KEY, ())))
-        lengths = (sum(not is_blank(token.text) for token in span) for span in spans)
+        lengths = (sum(not is_blank(token.text) for token in span) for span in labelled_spans(docs))
         if too_long := [length for length in lengths if length > self.max_length]:
             warnings.warn(
                 f"The span head's max_length is {self.max_length}, so it can neither learn nor "

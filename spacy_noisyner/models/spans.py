@@ -13,11 +13,12 @@ from torch.nn.functional import pad
 
 from ..data.tags import OUTSIDE, Allowed, Tags
 from .devices import to_device
+from .packing import words_after
 
 NO_ENTITY = 0
 BEGINS, INSIDES = slice(1, None, 2), slice(2, None, 2)
 # Keeps the logarithm finite where overlapping spans claim all of a word's probability.
-MIN_PROBABILITY = 1e-8
+LEAST_MARGINAL = 1e-8
 
 
 class IndependentSpans:
@@ -26,12 +27,9 @@ class IndependentSpans:
         self._scores = scores
         self._min_probability = min_probability
         self._max_length = scores.shape[1]
-        counts = np.asarray(lengths, dtype=np.int64)
-        words_left = to_device(
-            counts.cumsum().repeat(counts) - np.arange(len(scores)), scores.device
-        )
-        self._ends_text = words_left == 1
-        self._in_text = torch.arange(self._max_length, device=scores.device) < words_left[:, None]
+        following = to_device(words_after(lengths), scores.device)
+        self._ends_text = following == 0
+        self._in_text = torch.arange(self._max_length, device=scores.device) <= following[:, None]
 
     def log_marginals(self) -> Tensor:
         """A tag has the sum of the spans that would give it. O has the rest, if there is any."""
@@ -42,7 +40,7 @@ class IndependentSpans:
             insides = insides + pad(reaching[:-distance, distance], (0, 0, distance, 0))
         entities = torch.stack([begins, insides], dim=2).flatten(1)
         tags = torch.cat([1 - entities.sum(dim=1, keepdim=True), entities], dim=1)
-        return tags.clamp_min(MIN_PROBABILITY).log().log_softmax(dim=1)
+        return tags.clamp_min(LEAST_MARGINAL).log().log_softmax(dim=1)
 
     def log_likelihood(self, allowed: Tensor) -> Tensor:
         labels = self._possible_labels(allowed)
