@@ -1,10 +1,11 @@
 """Table 3 of the medical paper, on cMedQANER: 800 labelled records, and 873 as raw text.
 
-    python benchmarks/medical.py DATA_DIR --epochs 3 [ROW...] [--dev-only] [--set SETTING VALUE]
+    python benchmarks/medical.py DATA_DIR --epochs 3 [ROW...] [--seed N] [--dev-only]
 
-Each row goes to benchmarks/results/medical.json as it arrives. A row that builds on another needs
-that one to have run, and its minutes are its own. A stopped row resumes, but is then not timed.
-A row that has finished is only scored again, so test can be scored after a run with --dev-only.
+Each row goes to benchmarks/results/medical.json as it arrives, as ROW:SEED after seed 0. A row that
+builds on another needs that one to have run with the same seed, and its minutes are its own.
+A stopped row resumes, but is then not timed. A row that has finished is only scored again, so test
+can be scored after a run with --dev-only.
 """
 
 import argparse
@@ -14,7 +15,7 @@ import sys
 from pathlib import Path
 
 import spacy
-from command import RESULTS, copy_sentences, load, noisyner, save
+from command import RESULTS, copy_sentences, noisyner, save_entry
 from spacy.training import Example
 
 from spacy_noisyner.data.reading import read_docs
@@ -80,7 +81,7 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
             ["assemble", tagger, "--corrections", dictionaries, "-o", folder],
         ], folder
     shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", RECIPES[row]]
-    shared += ["-o", folder, *settings]
+    shared += ["--seed", args.seed, "-o", folder, *settings]
     teaching = ["--unlabelled", work / "raw.conll", "--teacher"]
     commands = {
         "fgm": ["train", *shared, EPSILON, args.epsilon],
@@ -137,6 +138,7 @@ def main() -> None:
     parser.add_argument("data_dir", type=Path)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}")
     parser.add_argument("--epochs", type=int, required=True)
+    parser.add_argument("--seed", type=int, default=0, help="of the weights, batches and folds")
     parser.add_argument("--epsilon", type=float, default=10.0, help="of the FGM row")
     parser.add_argument("--set", nargs=2, action="append", default=[], help="a config override")
     parser.add_argument("--work", type=Path, default=Path("training/benchmarks/medical"))
@@ -145,17 +147,17 @@ def main() -> None:
     args = parser.parse_intermixed_args()
     if unknown := set(args.rows) - set(ROWS):
         parser.error(f"no row {', '.join(unknown)}")
+    if args.seed:
+        args.work /= f"seed-{args.seed}"
     args.work.mkdir(parents=True, exist_ok=True)
     records = args.data_dir / "cmedqaner/train.txt"
     copy_sentences(records, slice(N_LABELLED), args.work / "train.conll")
     # `self-train` reads only the text of its unlabelled file.
     copy_sentences(records, slice(N_LABELLED, None), args.work / "raw.conll")
-    file = RESULTS / "medical.json"
-    results = load(file)
     splits = ("dev",) if args.dev_only else ("dev", "test")
     for row in args.rows or ROWS:
-        results[row] = run_row(row, args) | {split: score(row, split, args) for split in splits}
-        save(results, file)
+        result = run_row(row, args) | {split: score(row, split, args) for split in splits}
+        save_entry(f"{row}:{args.seed}" if args.seed else row, result, RESULTS / "medical.json")
 
 
 if __name__ == "__main__":
