@@ -3,17 +3,21 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torchcrf import CRF
 
-from ..errors import require_at_least
+from ..errors import NoisyNerError, require_at_least
 from .bilstm import BiLSTM
 from .crf import ChainTags
 from .distributions import IndependentTags, TagDistribution
 from .dropout import QuickDropout
+
+WEIGHTS = "head.safetensors"
 
 
 class Head(nn.Module, ABC):
@@ -35,6 +39,27 @@ class Head(nn.Module, ABC):
     def initialize(self, width: int, n_tags: int) -> None:
         self._loaded_by = os.getpid()
         self.linear = nn.Linear(width, n_tags)
+
+    def to_disk(self, folder: Path) -> None:
+        save_file(self.state_dict(), folder / WEIGHTS)
+
+    def from_disk(self, folder: Path) -> None:
+        if not (folder / WEIGHTS).is_file():
+            raise NoisyNerError(f"{folder} has no {WEIGHTS}. Copy the pipeline again.")
+        weights = load_file(folder / WEIGHTS)
+        saved, own = (
+            {name: list(weight.shape) for name, weight in state.items()}
+            for state in (weights, self.state_dict())
+        )
+        for name in sorted(saved | own):
+            if saved.get(name) != own.get(name):
+                raise NoisyNerError(
+                    f"The config does not fit the head in {folder}: {name} is "
+                    f"{saved.get(name, 'absent')} there, and {own.get(name, 'absent')} by the "
+                    "config. Keep the head's architecture, hidden_width, context and max_length, "
+                    "and the model's lexicon, as they were in training."
+                )
+        self.load_state_dict(weights)
 
     def drop_threads_if_forked(self) -> None:
         """A fork, as `nlp.pipe` makes, would hang on the threads that it has lost."""

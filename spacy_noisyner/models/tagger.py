@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
 from spacy.tokens import Doc
 from torch import Tensor, nn
 
@@ -58,13 +57,13 @@ class Tagger(nn.Module):
     def load(self, path: Path, labels: Sequence[str]) -> None:
         self.encoder.from_disk(path / "encoder")
         self._initialize_head(labels)
-        self.head.load_state_dict(load_file(path / "head.safetensors"))
+        self.head.from_disk(path)
         if self.lexicon:
             self.lexicon.from_disk(path / LEXICON)
 
     def save(self, path: Path) -> None:
         self.encoder.to_disk(path / "encoder")
-        save_file(self.head.state_dict(), path / "head.safetensors")
+        self.head.to_disk(path)
         if self.lexicon:
             self.lexicon.to_disk(path / LEXICON)
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import srsly
 import torch
-from safetensors.torch import load_file, save_file
 from spacy.tokens import Doc
 from thinc.api import Model, get_torch_default_device, torch2xp, xp2torch
 from torch import Tensor
@@ -31,12 +30,12 @@ class Tok2VecTagger(Model):
     def save(self, path: Path) -> None:
         self.to_disk(path / "tok2vec")
         srsly.write_json(path / "head.json", {"width": self._width})
-        save_file(self.head.state_dict(), path / "head.safetensors")
+        self.head.to_disk(path)
 
     def load(self, path: Path, labels: Sequence[str]) -> None:
         self.from_disk(path / "tok2vec")
         self._initialize_head(labels, srsly.read_json(path / "head.json")["width"])
-        self.head.load_state_dict(load_file(path / "head.safetensors"))
+        self.head.from_disk(path)
 
     @torch.no_grad()
     def tag_docs(self, docs: Sequence[Doc]) -> TagDistribution:

@@ -146,3 +146,29 @@ def test_the_plugin_does_not_make_every_pipeline_import_slow_modules():
     )
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"seqeval", "transformers.modeling_utils"}.isdisjoint(modules)
+
+
+@pytest.mark.parametrize(
+    ("head", "change", "misfit"),
+    [
+        ("Span", {"head.max_length": 30}, r"length_vectors is \[20, 32\] there, and \[30, 32\] by"),
+        ("Span", {"head.context": "bilstm"}, "reader.* absent"),
+        ("BiLSTMCRF", {"head.hidden_width": 8}, r"linear.weight is \[5, 32\] there, and \[5, 16\]"),
+        ("CRF", {"lexicon": True}, r"linear.weight is \[5, 32\] there"),
+        ("Linear", {"head.@architectures": "spacy-noisyner.CRFHead.v1"}, "crf.* is absent there"),
+    ],
+)
+def test_a_config_that_does_not_fit_the_saved_head_is_one_message(
+    bert, tmp_path, head, change, misfit
+):
+    toy.pipeline(bert, head=head).to_disk(tmp_path)
+    config = {f"components.noisy_ner.model.{name}": value for name, value in change.items()}
+    with pytest.raises(NoisyNerError, match=f"{misfit}.*as they were in training"):
+        spacy.load(tmp_path, config=config)
+
+
+def test_a_missing_head_is_one_message(trained, tmp_path):
+    trained.to_disk(tmp_path)
+    (tmp_path / "noisy_ner/head.safetensors").unlink()
+    with pytest.raises(NoisyNerError, match=r"no head\.safetensors"):
+        spacy.load(tmp_path)
