@@ -2,12 +2,13 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
+from spacy.tokens import Doc
 from torch import Tensor, nn
 from torchcrf import CRF
 
@@ -22,6 +23,8 @@ WEIGHTS = "head.safetensors"
 
 class Head(nn.Module, ABC):
     """Holds no weights until `initialize`, which gives it the sizes."""
+
+    has_exact_marginals = True
 
     def __init__(self, learn_rate_scale: float) -> None:
         super().__init__()
@@ -39,6 +42,9 @@ class Head(nn.Module, ABC):
     def initialize(self, width: int, n_tags: int) -> None:
         self._loaded_by = os.getpid()
         self.linear = nn.Linear(width, n_tags)
+
+    def warn_of_unlearnable(self, docs: Iterable[Doc], corpus_name: str) -> None:
+        """For a head that cannot find every entity."""
 
     def to_disk(self, folder: Path) -> None:
         save_file(self.state_dict(), folder / WEIGHTS)

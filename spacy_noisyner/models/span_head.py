@@ -26,6 +26,8 @@ NO_ENTITY_BIAS = 4.0
 class SpanHead(Head):
     """A span is described by its first word, its last, the mean of its words, and its length."""
 
+    has_exact_marginals = False
+
     def __init__(
         self,
         learn_rate_scale: float,
@@ -62,12 +64,12 @@ class SpanHead(Head):
         self.roles = nn.Linear(2 * hidden, 3 * hidden)
         self.length_vectors = nn.Parameter(torch.zeros(self.max_length, hidden))
 
-    def warn_of_longer_entities(self, docs: Iterable[Doc]) -> None:
+    def warn_of_unlearnable(self, docs: Iterable[Doc], corpus_name: str) -> None:
         lengths = (sum(not is_blank(token.text) for token in span) for span in labelled_spans(docs))
         if too_long := [length for length in lengths if length > self.max_length]:
             warnings.warn(
                 f"The span head's max_length is {self.max_length}, so it can neither learn nor "
-                f"find {len(too_long):,} of the training set's entities. To cover them all, set "
+                f"find {len(too_long):,} of the {corpus_name}'s entities. To cover them all, set "
                 f"the model's head.max_length to {max(too_long)}.",
                 stacklevel=1,
             )

@@ -14,7 +14,6 @@ from thinc.api import Optimizer
 from ..data.ballots import Entity
 from ..data.tags import labels_in
 from ..errors import NoisyNerError
-from ..models.span_head import SpanHead
 from ..models.tagger import Tagger
 from ..models.tok2vec import Tok2VecTagger
 from ..training.trainer import Trainer, passages_of, plain_trainer
@@ -82,8 +81,8 @@ class NoisyNer(base.EntityPipe):
                 "The training examples have no entities, so there is nothing to learn. "
                 "Check their labels, or label raw text with `noisyner label`."
             )
-        if isinstance(head := self.model.head, SpanHead):
-            head.warn_of_longer_entities(example.reference for example in get_examples())
+        references = (example.reference for example in get_examples())
+        self.model.head.warn_of_unlearnable(references, "training set")
         if isinstance(self.model, Tagger):
             self.model.initialize(labels, self.vocab.lang)
             if self.model.lexicon:

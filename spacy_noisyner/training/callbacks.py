@@ -12,7 +12,6 @@ from spacy.language import Language
 from spacy.util import registry
 
 from ..errors import NoisyNerError, require_at_least
-from ..models.span_head import SpanHead
 from ..models.tagger import Tagger
 from .clean import CleanPhase, CleanSettings
 from .doubt import Doubt
@@ -41,8 +40,11 @@ class RunCallback:
         rules: Sequence[type[LabelRule]],
         clean: CleanSettings,
         noise: NoiseSetting | None = None,
+        *,
+        denoises: bool = False,
     ) -> None:
         self.noise = noise
+        self._denoises = denoises
         self._clean = clean
         self._plan_phases = plan_phases
         self._peer = peer
@@ -63,6 +65,8 @@ class RunCallback:
 
     def _build_run(self, nlp: Language) -> Run:
         component = find_component(nlp)
+        if self._denoises:
+            _require_exact_marginals(component.model, self._peer)
         tag_set = component.model.tag_set
         inputs, dev = read_inputs(nlp, tag_set, self._clean)
         rules = FittedRules(self._rules, inputs.corpus, nlp.vocab)
@@ -88,6 +92,16 @@ class RunCallback:
         if inputs.clean_batches:
             phases.append(CleanPhase(phases[-1], inputs.clean_batches, self._clean.rate))
         return Run(phases, selection, inputs)
+
+
+def _require_exact_marginals(*taggers: Tagger | None) -> None:
+    for tagger in filter(None, taggers):
+        if not tagger.head.has_exact_marginals:
+            raise NoisyNerError(
+                "SCDL learns from each word's tag probabilities, which a "
+                f"{type(tagger.head).__name__} gives only roughly. Give both networks another "
+                "head, or train this one with a plain recipe."
+            )
 
 
 def _plain_phase(
@@ -155,11 +169,6 @@ def create_scdl_callback(
     )
 
     def plan_phases(students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
-        if any(isinstance(student.tagger.head, SpanHead) for student in students):
-            raise NoisyNerError(
-                "SCDL learns from each word's tag probabilities, which a SpanHead gives only "
-                "roughly. Give both networks another head, or train this one with a plain recipe."
-            )
         if inputs.noise == "little":
             return [_plain_phase(students, inputs, ramp_steps, None)]
         warmup = range(warmup_epochs * inputs.steps_in_epoch)
@@ -192,4 +201,5 @@ def create_scdl_callback(
 
     clean = CleanSettings(clean_corpus, clean_epochs, clean_rate)
     rules = rules_for(stop_word_rule, edge_rule, calendar_rule)
-    return RunCallback(plan_phases, peer if co_training else None, doubts, rules, clean, noise)
+    partner = peer if co_training else None
+    return RunCallback(plan_phases, partner, doubts, rules, clean, noise, denoises=True)

@@ -91,6 +91,8 @@ def read_inputs(
             "it to 0."
         )
     if clean:
+        references = (example.reference for example in clean)
+        find_component(nlp).model.head.warn_of_unlearnable(references, "clean set")
         _report_copies(passages_of(train, tag_set), copies)
     steps_in_epoch = count_steps_in_epoch(config, train)
     inputs = RunInputs(

@@ -3,14 +3,16 @@ import warnings
 import numpy as np
 import pytest
 import torch
-from spacy.tokens import Doc
+from spacy.tokens import Doc, DocBin
 from spacy.training import Example
+from spacy.vocab import Vocab
 
 from spacy_noisyner.data.passages import unlabelled_copy
 from spacy_noisyner.data.tags import TagSet
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.models.architectures import build_span_head
 from spacy_noisyner.models.spans import IndependentSpans
+from spacy_noisyner.training import noise
 from spacy_noisyner.workflows.train import train_recipe
 from tests import toy
 
@@ -78,6 +80,19 @@ def test_entities_that_are_too_long_are_counted(bert):
         initialize(20)
 
 
+def test_those_of_a_clean_set_are_counted_too(make_job, tmp_path):
+    doc = Doc(Vocab(), ["New"] * 22, ents=["B-LOC", *["I-LOC"] * 21])
+    DocBin(docs=[doc, *toy.toy_docs(4, seed=5)]).to_disk(tmp_path / "clean.spacy")
+    settings = {
+        "components.noisy_ner.model.head": toy.head_config("Span"),
+        "paths.clean": str(tmp_path / "clean.spacy"),
+        "training.before_update.clean_epochs": 1,
+        "training.max_steps": 1,
+    }
+    with pytest.warns(UserWarning, match="nor find 1 of the clean set's .*max_length to 22"):
+        train_recipe(make_job(tmp_path / "run", settings, recipe="plain"))
+
+
 def test_the_likelier_of_two_overlapping_spans_stays():
     spans = spans_with(
         {(0, 2, "LOC"): 0.5, (1, 3, "PER"): 0.7, (0, 1, "PER"): 0.45, (3, 4, "LOC"): 0.35}, [4]
@@ -131,10 +146,8 @@ def test_a_setting_out_of_range_is_refused(setting):
 
 
 @pytest.mark.parametrize("model", ["components.noisy_ner.model", "training.before_update.peer"])
-def test_scdl_refuses_a_span_head(make_job, tmp_path, model):
-    settings = {
-        f"{model}.head.@architectures": "spacy-noisyner.SpanHead.v1",
-        "training.before_update.noise": "missing",
-    }
+def test_scdl_refuses_a_span_head_before_any_work(make_job, tmp_path, monkeypatch, model):
+    monkeypatch.setattr(noise, "estimate_noise", lambda *_: pytest.fail("estimated the noise"))
+    settings = {f"{model}.head.@architectures": "spacy-noisyner.SpanHead.v1"}
     with pytest.raises(NoisyNerError, match="SpanHead gives only roughly"):
         train_recipe(make_job(tmp_path, settings))

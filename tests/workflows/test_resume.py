@@ -106,6 +106,20 @@ def test_a_run_resumes_on_its_clean_set_too(make_job, corpus, tmp_path, step):
     assert results(broken) == results(whole)
 
 
+def test_a_span_head_with_a_lexicon_resumes(make_job, tmp_path, capsys):
+    model = {
+        "components.noisy_ner.model.head": toy.head_config("Span"),
+        "components.noisy_ner.model.lexicon": True,
+        "paths.dev": None,
+    }
+    whole, broken = (make_job(tmp_path / name, OVERRIDES | model, recipe="plain") for name in "ab")
+    assert train_until(broken, 9, signal.SIGTERM) == 143
+    for job in (whole, broken):
+        train_recipe(job)
+    assert "Resuming from step 9\n" in capsys.readouterr().out
+    assert results(broken) == results(whole)
+
+
 def test_a_checkpoint_left_beside_its_finished_model_is_cleared(stopped, tmp_path):
     unfinished = stopped.output / "noisyner-unfinished"
     shutil.copytree(unfinished, tmp_path / "copy")
