@@ -46,6 +46,12 @@ VOTES = {
     "lexicon-vote": ("single", "medical-lexicon", "lexicon-deep"),
     "spans-vote": ("single", "medical-lexicon", "lexicon-deep", "medical-spans", "spans-bilstm"),
 }
+# The rows that self-train, and their teachers.
+TEACHERS = {
+    "self-training": "single",
+    "student": "lexicon-vote-exact",
+    "spans-student": "spans-vote-exact",
+}
 # The rows that train, and their recipes.
 RECIPES = {
     **dict.fromkeys(("single", "fgm", "self-training", "folds", "ensemble"), "medical"),
@@ -82,19 +88,16 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
         ], folder
     shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", RECIPES[row]]
     shared += ["--seed", args.seed, "-o", folder, *settings]
-    teaching = ["--unlabelled", work / "raw.conll", "--teacher"]
+    if row in TEACHERS:
+        shared += ["--unlabelled", work / "raw.conll", "--teacher", plan(TEACHERS[row], args)[1]]
     commands = {
+        **{name: ["self-train", *shared] for name in TEACHERS},
+        **{name: ["crossval", *shared] for name in ("folds", "lexicon-folds", "spans-folds")},
         "fgm": ["train", *shared, EPSILON, args.epsilon],
-        "self-training": ["self-train", *shared, *teaching, work / "single/model-best"],
-        "student": ["self-train", *shared, *teaching, work / "lexicon-vote-exact"],
-        "folds": ["crossval", *shared],
         "ensemble": ["crossval", *shared, "--recipe", "medical-crf"],
         "no-lexicon": ["train", *shared, LEXICON, "false"],
         "lexicon-deep": ["train", *shared, LAYERS, 12],
-        "lexicon-folds": ["crossval", *shared],
         "spans-bilstm": ["train", *shared, LAYERS, 4, CONTEXT, "bilstm"],
-        "spans-folds": ["crossval", *shared],
-        "spans-student": ["self-train", *shared, *teaching, work / "spans-vote-exact"],
     }
     return [commands.get(row, ["train", *shared])], folder / "model-best"
 
