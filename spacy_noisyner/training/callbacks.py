@@ -87,7 +87,7 @@ class RunCallback:
             lexicon.fit(inputs.corpus, (p.words for batch in inputs.clean_batches for p in batch))
         for doubt in filter(None, self._doubts):
             doubt.fit(inputs.corpus, nlp.vocab)
-        selection = Selection(nlp, component, model_configs, dev)
+        selection = Selection(nlp, component, model_configs, dev, inputs.noise)
         phases = self._plan_phases(students, inputs)
         if inputs.clean_batches:
             phases.append(CleanPhase(phases[-1], inputs.clean_batches, self._clean.rate))

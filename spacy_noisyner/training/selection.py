@@ -11,6 +11,7 @@ from ..data.passages import Passage
 from ..models.tagger import Tagger
 from .agreement import closest_to_labels
 from .log import logger
+from .noise import NoiseKind
 from .phase import Network, Phase
 from .trainer import Trainable
 
@@ -30,12 +31,14 @@ class Selection:
         component: Trainable,
         model_configs: Sequence[dict[str, Any]],
         dev: Sequence[Example],
+        noise: NoiseKind | None,
     ) -> None:
         self.component = component
         self.best: dict[str, Any] | None = None
         self._nlp = nlp
         self._model_configs = model_configs
         self._dev = dev
+        self._noise = noise
         weights = nlp.config.interpolate()["training"]["score_weights"]
         self._evaluate = create_evaluation_callback(nlp, lambda _: dev, weights)
 
@@ -104,6 +107,7 @@ class Selection:
             "encoder": network.tagger.encoder.name,
             "phase": phase,
             "step": step,
+            "noise": self._noise,
             "dev_score": score,
             "dev_scores": scores,
         }

@@ -14,7 +14,7 @@ from ..evaluation.report.verdict import verdict_of
 from ..evaluation.scores import recall_among, score_entities
 from ..pipeline.base import threshold_of
 from .run_record import RunRecord
-from .systems import examples_of, kind_of
+from .systems import examples_of, kind_of, name_of_baseline
 
 
 class Evaluation:
@@ -44,8 +44,7 @@ class Evaluation:
         self._nlp, self._terms = nlp, terms
         self._systems = {"model": run(nlp.pipe, nlp, kind_of(nlp))}
         if baseline:
-            is_told_apart = kind_of(baseline) not in ("model", kind_of(nlp))
-            name = kind_of(baseline) if is_told_apart else "baseline"
+            name = name_of_baseline(baseline, nlp)
             self._systems["baseline"] = run(baseline.pipe, baseline, name)
         if terms:
             self._systems["term_list"] = run(terms.pipe, nlp, "term list")

@@ -8,13 +8,24 @@ from spacy.training import Example
 from tqdm import tqdm
 
 from ..data.passages import unlabelled_copy
+from ..training.selection import META_KEY
 
-KINDS = {"spacy-noisyner.SCDL.v1": "denoised model", "spacy-noisyner.Plain.v1": "plain model"}
+DENOISED, PLAIN = "denoised model", "plain model"
+KINDS = {"spacy-noisyner.SCDL.v1": DENOISED, "spacy-noisyner.Plain.v1": PLAIN}
 
 
 def kind_of(nlp: Language) -> str:
+    # With so little noise, SCDL's recipe trains plainly.
+    if nlp.meta.get(META_KEY, {}).get("noise") == "little":
+        return PLAIN
     callback = nlp.config["training"].get("before_update") or {}
     return KINDS.get(callback.get("@callbacks", ""), "model")
+
+
+def name_of_baseline(baseline: Language, nlp: Language) -> str:
+    """Its kind, where denoising is what tells the two apart."""
+    kind = kind_of(baseline)
+    return kind if {kind, kind_of(nlp)} == {DENOISED, PLAIN} else "baseline"
 
 
 def examples_of(

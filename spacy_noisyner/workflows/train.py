@@ -154,7 +154,7 @@ def _train(
                 checkpoint.save_checkpoint(folder.checkpoint, run, identity)
             if signals:
                 raise Interrupted(signals[0], run.step)
-        nlp.meta[META_KEY] |= {"fingerprint": fingerprint, "noise": run.inputs.noise}
+        nlp.meta[META_KEY]["fingerprint"] = fingerprint
         with folder.publish() as staged:
             config.to_disk(staged / output.CONFIG)
             _write_results(staged, nlp, settings, run, examples)

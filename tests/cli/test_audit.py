@@ -84,6 +84,16 @@ def test_evaluate_sets_three_systems_side_by_side(finished, make_job, corpus, tm
     assert "48 of the entities have a name that was seen" in page
 
 
+def test_a_model_is_named_by_how_it_was_trained(finished, trained, make_job, corpus, tmp_path):
+    settings = {"training.max_epochs": 1, "training.before_update.noise": "little"}
+    little, dev = train_recipe(make_job(tmp_path / "little", settings)), corpus / "dev.spacy"
+    log = run(evaluate, little, dev, "--baseline", finished / "model-best")
+    assert "The plain model scores" in log and "the denoised model" in log
+    trained.to_disk(tmp_path / "other")
+    log = run(evaluate, tmp_path / "other", dev, "--baseline", little)
+    assert "The model scores" in log and "the baseline" in log
+
+
 def test_a_model_from_another_run_borrows_nothing_from_the_folder(
     finished, trained, corpus, tmp_path
 ):
