@@ -21,6 +21,7 @@ from spacy.training import Example
 from spacy_noisyner.data.reading import read_docs
 from spacy_noisyner.evaluation.scores import score_entities
 
+WORK = Path("training/benchmarks/medical")
 N_LABELLED = 800
 ANY_COUNT = ("--min-count", 1)
 EXACT = (*ANY_COUNT, "--exact")
@@ -69,6 +70,10 @@ LEXICON = "--components.noisy_ner.model.lexicon"
 CONTEXT = "--components.noisy_ner.model.head.context"
 
 
+def folder_of_seed(work: Path, seed: int) -> Path:
+    return work / f"seed-{seed}" if seed else work
+
+
 def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
     """The commands of a row, and the pipeline that they leave."""
     work, train = args.work, args.work / "train.conll"
@@ -105,12 +110,12 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
 def run_row(row: str, args: argparse.Namespace) -> dict[str, object]:
     """What it took to make the row's pipeline, now or on an earlier call."""
     record = args.work / f"{row}.json"
-    settings = {"epochs": args.epochs, "settings": dict(args.set)}
+    settings = {"epochs": args.epochs, "seed": args.seed, "settings": dict(args.set)}
     if row == "fgm":
         settings["epsilon"] = args.epsilon
     is_timed = not (record.exists() or args.untimed)
     if record.exists():
-        earlier = json.loads(record.read_text(encoding="utf-8"))
+        earlier = {"seed": 0} | json.loads(record.read_text(encoding="utf-8"))
         if any(earlier[key] != value for key, value in settings.items()):
             sys.exit(f"{record} is of other settings. Choose another --work folder.")
         if earlier.pop("finished", False):
@@ -144,14 +149,15 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of the weights, batches and folds")
     parser.add_argument("--epsilon", type=float, default=10.0, help="of the FGM row")
     parser.add_argument("--set", nargs=2, action="append", default=[], help="a config override")
-    parser.add_argument("--work", type=Path, default=Path("training/benchmarks/medical"))
+    parser.add_argument("--work", type=Path, default=WORK)
     parser.add_argument("--dev-only", action="store_true", help="do not score test")
     parser.add_argument("--untimed", action="store_true", help="the machine has other work")
     args = parser.parse_intermixed_args()
     if unknown := set(args.rows) - set(ROWS):
         parser.error(f"no row {', '.join(unknown)}")
-    if args.seed:
-        args.work /= f"seed-{args.seed}"
+    if any(name.endswith(".seed") for name, _ in args.set):
+        parser.error("give the seed with --seed")
+    args.work = folder_of_seed(args.work, args.seed)
     args.work.mkdir(parents=True, exist_ok=True)
     records = args.data_dir / "cmedqaner/train.txt"
     copy_sentences(records, slice(N_LABELLED), args.work / "train.conll")
