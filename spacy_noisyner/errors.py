@@ -1,5 +1,7 @@
 """The one exception that users are meant to read."""
 
+from pathlib import Path
+
 
 class NoisyNerError(ValueError):
     """A fault in the user's input or set-up. The message gives the cause and the remedy."""
@@ -14,3 +16,9 @@ def require_share(setting: str, value: float) -> float:
 def require_at_least(setting: str, value: float | None, least: int) -> None:
     if value is not None and value < least:
         raise NoisyNerError(f"The setting {setting} is {value:g}. Use {least} or more.")
+
+
+def require_saved(file: Path) -> Path:
+    if not file.is_file():
+        raise NoisyNerError(f"{file.parent} has no {file.name}. Copy the pipeline again.")
+    return file

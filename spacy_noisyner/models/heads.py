@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 from torch import Tensor, nn
 from torchcrf import CRF
 
-from ..errors import NoisyNerError, require_at_least
+from ..errors import NoisyNerError, require_at_least, require_saved
 from .bilstm import BiLSTM
 from .crf import ChainTags
 from .distributions import IndependentTags, TagDistribution
@@ -50,9 +50,7 @@ class Head(nn.Module, ABC):
         save_file(self.state_dict(), folder / WEIGHTS)
 
     def from_disk(self, folder: Path) -> None:
-        if not (folder / WEIGHTS).is_file():
-            raise NoisyNerError(f"{folder} has no {WEIGHTS}. Copy the pipeline again.")
-        weights = load_file(folder / WEIGHTS)
+        weights = load_file(require_saved(folder / WEIGHTS))
         saved, own = (
             {name: list(weight.shape) for name, weight in state.items()}
             for state in (weights, self.state_dict())

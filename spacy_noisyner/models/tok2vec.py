@@ -10,6 +10,7 @@ from thinc.api import Model, get_torch_default_device, torch2xp, xp2torch
 from torch import Tensor
 
 from ..data.tags import TagSet, visible_tokens
+from ..errors import NoisyNerError, require_saved
 from .distributions import TagDistribution
 from .heads import Head
 
@@ -33,8 +34,15 @@ class Tok2VecTagger(Model):
         self.head.to_disk(path)
 
     def load(self, path: Path, labels: Sequence[str]) -> None:
-        self.from_disk(path / "tok2vec")
-        self._initialize_head(labels, srsly.read_json(path / "head.json")["width"])
+        weights = require_saved(path / "tok2vec")
+        try:
+            self.from_disk(weights)
+        except ValueError as error:
+            raise NoisyNerError(
+                f"{weights} is damaged, or does not fit the config ({error}). Keep the model's "
+                "tok2vec block as it was in training, or copy the pipeline again."
+            ) from error
+        self._initialize_head(labels, srsly.read_json(require_saved(path / "head.json"))["width"])
         self.head.from_disk(path)
 
     @torch.no_grad()

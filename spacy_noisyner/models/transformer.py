@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from ..data.grouping import group_by_size
 from ..data.tags import Words
-from ..errors import NoisyNerError, require_at_least
+from ..errors import require_at_least, require_saved
 from . import onednn, pretrained
 from .devices import has_bf16, to_device
 from .dropout import use_quick_dropout
@@ -58,8 +58,7 @@ class TransformerEncoder(Encoder):
 
     def from_disk(self, path: Path) -> None:
         # transformers would fall back on a pickle.
-        if not (path / "model.safetensors").is_file():
-            raise NoisyNerError(f"{path} has no model.safetensors. Copy the pipeline again.")
+        require_saved(path / "model.safetensors")
         self.name = self.settings.name
         self._load(path, None)
 

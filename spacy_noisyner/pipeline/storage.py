@@ -10,7 +10,7 @@ from typing import Any
 import srsly
 from safetensors import SafetensorError
 
-from ..errors import NoisyNerError
+from ..errors import NoisyNerError, require_saved
 from ..evaluation.calibration import Calibration
 from ..models.tagger import Tagger
 from ..models.tok2vec import Tok2VecTagger
@@ -25,7 +25,7 @@ def write_cfg(path: Path, **values: Any) -> None:
 
 
 def read_cfg(path: Path) -> dict[str, Any]:
-    cfg = srsly.read_json(path / "cfg")
+    cfg = srsly.read_json(require_saved(path / "cfg"))
     if cfg.get("format_version") != FORMAT_VERSION:
         raise NoisyNerError(
             f"{path} has format version {cfg.get('format_version')}, and this release reads "

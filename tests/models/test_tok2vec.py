@@ -47,6 +47,20 @@ def test_a_head_trains_its_tok2vec_and_is_saved(source, head, bert, tmp_path):
     assert [doc.ents for doc in nlp.pipe(["", " "])] == [(), ()]
 
 
+@pytest.mark.parametrize("name", ["cfg", "tok2vec", "head.json", "head.safetensors"])
+def test_a_missing_file_is_one_message(bert, tmp_path, name):
+    build("own", "CRF", bert).to_disk(tmp_path)
+    (tmp_path / "noisy_ner" / name).unlink()
+    with pytest.raises(NoisyNerError, match=f"has no {name}. Copy"):
+        spacy.load(tmp_path)
+
+
+def test_a_config_that_does_not_fit_the_saved_tok2vec_is_one_message(bert, tmp_path):
+    build("own", "CRF", bert).to_disk(tmp_path)
+    with pytest.raises(NoisyNerError, match="tok2vec block as it was in training"):
+        spacy.load(tmp_path, config={"components.noisy_ner.model.tok2vec.depth": 2})
+
+
 def test_a_forked_process_predicts_with_one_thread(bert, monkeypatch):
     nlp, asked = build("own", "CRF", bert), []
     monkeypatch.setattr("torch.set_num_threads", asked.append)
