@@ -20,7 +20,7 @@ from .inputs import apply_rules, find_component, read_inputs, require_known_leng
 from .label_rules import LabelRule, rules_for
 from .merging import MergingPhase
 from .noise import NoiseSetting, choose_noise
-from .phase import LabelPhase, Phase, Ramp
+from .phase import WARM_UP, LabelPhase, Phase, Ramp
 from .run import Run, RunInputs
 from .scdl import DenoisingPhase, DenoisingSettings
 from .selection import Selection
@@ -191,7 +191,7 @@ def create_scdl_callback(
         elif max_lean is not None:
             own_settings = settings.leaning_at_most(max_lean, inputs.corpus)
         scdl = DenoisingPhase(students, denoising, rates[1], inputs.corpus, own_settings)
-        phases: list[Phase] = [LabelPhase("warm-up", students, warmup, rates[0], own_doubts), scdl]
+        phases: list[Phase] = [LabelPhase(WARM_UP, students, warmup, rates[0], own_doubts), scdl]
         # A clean set trains both networks further, so the teachers are not the last word.
         if merge_share and co_training and not inputs.clean_batches:
             phases.append(

@@ -13,6 +13,8 @@ from ..models.tagger import Tagger
 from .doubt import Doubt
 from .student import Student
 
+WARM_UP = "warm-up"
+
 State = dict[str, Tensor]
 # They stay on the device, because reading one would make the host wait for it.
 Sums = dict[str, Tensor]

@@ -74,7 +74,7 @@ class Selection:
         )
 
     def ship(self, network: Network, record: dict[str, Any]) -> None:
-        self.best = self._nlp.meta[META_KEY] = record
+        self.best = self._nlp.meta[META_KEY] = record | {"noise": self._noise}
         if record["dev_scores"]:
             self._nlp.meta["performance"] = record["dev_scores"]
         self.component.model = network.tagger.twin()
@@ -107,7 +107,6 @@ class Selection:
             "encoder": network.tagger.encoder.name,
             "phase": phase,
             "step": step,
-            "noise": self._noise,
             "dev_score": score,
             "dev_scores": scores,
         }

@@ -8,6 +8,7 @@ from spacy.training import Example
 from tqdm import tqdm
 
 from ..data.passages import unlabelled_copy
+from ..training.phase import WARM_UP
 from ..training.selection import META_KEY
 
 DENOISED, PLAIN = "denoised model", "plain model"
@@ -15,9 +16,12 @@ KINDS = {"spacy-noisyner.SCDL.v1": DENOISED, "spacy-noisyner.Plain.v1": PLAIN}
 
 
 def kind_of(nlp: Language) -> str:
-    # With so little noise, SCDL's recipe trains plainly.
-    if nlp.meta.get(META_KEY, {}).get("noise") == "little":
+    """SCDL's recipe trains plainly on little noise, and can ship a network from before SCDL."""
+    shipped = nlp.meta.get(META_KEY, {})
+    if shipped.get("noise") == "little":
         return PLAIN
+    if shipped.get("phase") == WARM_UP:
+        return "model"
     callback = nlp.config["training"].get("before_update") or {}
     return KINDS.get(callback.get("@callbacks", ""), "model")
 

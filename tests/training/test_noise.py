@@ -8,6 +8,7 @@ import pytest
 import spacy
 import srsly
 import torch
+from spacy.cli.train import train as spacy_train
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 from typer.testing import CliRunner
@@ -20,6 +21,7 @@ from spacy_noisyner.training.noise import NoiseEstimate, estimate_noise, strings
 from spacy_noisyner.training.probe import entity_probabilities
 from spacy_noisyner.workflows import train
 from spacy_noisyner.workflows.interruption import Interrupted
+from spacy_noisyner.workflows.template import ROOT
 from spacy_noisyner.workflows.train import train_recipe
 from tests import toy
 
@@ -189,6 +191,18 @@ def test_a_resumed_run_keeps_its_kind_of_noise(make_job, tmp_path, monkeypatch):
     monkeypatch.setattr(train, "deferred_signals", lambda: nullcontext([]))
 
     assert {row["phase"] for row in metrics_of(make_job(tmp_path))} == {"plain training"}
+    assert spacy.load(tmp_path / "model-best").meta["noisyner"]["noise"] == "little"
+
+
+def test_spacy_train_records_the_kind_of_noise_too(corpus, bert, tmp_path):
+    overrides = {
+        "paths.train": str(corpus / "train.spacy"),
+        "components.noisy_ner.model.encoder.name": bert,
+        f"{CALLBACK}.noise": "little",
+        "training.max_epochs": 1,
+    }
+    spacy_train(ROOT / "configs/scdl.cfg", tmp_path, overrides=overrides)
+    assert spacy.load(tmp_path / "model-last").meta["noisyner"]["noise"] == "little"
 
 
 def test_the_flag_reaches_the_run_or_is_refused(corpus, bert, tmp_path):

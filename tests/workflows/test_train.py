@@ -16,6 +16,7 @@ from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.models.transformer import TransformerEncoder
 from spacy_noisyner.training import agreement
 from spacy_noisyner.training.run import Run
+from spacy_noisyner.workflows.systems import kind_of
 from spacy_noisyner.workflows.template import ROOT
 from spacy_noisyner.workflows.train import TrainingJob, train_recipe
 from tests import toy
@@ -203,6 +204,7 @@ def test_a_warmed_up_network_ships_when_scdl_does_harm(make_job, tmp_path, corpu
     }
     nlp = spacy.load(train_recipe(make_job(tmp_path, ruinous)))
     assert nlp.meta["noisyner"]["phase"] == "warm-up"
+    assert kind_of(nlp) == "model"
     last = [row for row in metrics(tmp_path) if row["phase"] == "SCDL"][-1]
     assert dev_f1(nlp, corpus) > max(s["ents_f"] for s in last["dev"].values())
 
