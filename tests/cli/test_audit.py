@@ -28,6 +28,13 @@ def finished(make_job, tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def denoised(make_job, tmp_path_factory):
+    """No dev set: `finished` gets all of it right in warm-up, and ships that network."""
+    settings = {"training.max_epochs": 20, "paths.dev": None}
+    return train_recipe(make_job(tmp_path_factory.mktemp("denoised"), settings))
+
+
 def audit_of(tmp_path, pairs, *flags):
     for name, side in zip(("train", "found"), zip(*pairs, strict=True), strict=True):
         write_docs(map(marked, side), tmp_path / f"{name}.spacy")
@@ -58,7 +65,7 @@ def test_other_text_is_tagged_afresh(finished, tmp_path):
 
 def test_training_writes_a_report_and_writes_it_again_if_it_is_lost(finished, make_job):
     page = (finished / "report.html").read_text(encoding="utf-8")
-    for words in ("Denoised model", "List of labelled names", "Recall, unseen", 'id="groups"'):
+    for words in (">Model<", "List of labelled names", "Recall, unseen", 'id="groups"'):
         assert words in page
     assert (page.count("<polyline"), page.count('<path class="swap"')) == (4, 1)
     (finished / "report.html").unlink()
@@ -73,21 +80,21 @@ def test_without_a_dev_set_the_report_claims_no_accuracy(make_job, tmp_path):
     assert "F1" not in page
 
 
-def test_evaluate_sets_three_systems_side_by_side(finished, make_job, corpus, tmp_path):
+def test_evaluate_sets_three_systems_side_by_side(denoised, make_job, corpus, tmp_path):
     plain = train_recipe(make_job(tmp_path / "plain", {"training.max_epochs": 1}, recipe="plain"))
     terms = save(tmp_path / "terms.csv", "term,label\nAnn,PER\n")
     flags = "--baseline", plain, "--terms", terms, "--report", tmp_path / "report.html"
-    log = run(evaluate, finished / "model-best", corpus / "dev.spacy", *flags)
+    log = run(evaluate, denoised, corpus / "dev.spacy", *flags)
     assert "It beats the term list by" in log
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert page.index("Term list") < page.index("Plain model") < page.index("Denoised model")
     assert "48 of the entities have a name that was seen" in page
 
 
-def test_a_model_is_named_by_how_it_was_trained(finished, trained, make_job, corpus, tmp_path):
+def test_a_model_is_named_by_how_it_was_trained(denoised, trained, make_job, corpus, tmp_path):
     settings = {"training.max_epochs": 1, "training.before_update.noise": "little"}
     little, dev = train_recipe(make_job(tmp_path / "little", settings)), corpus / "dev.spacy"
-    log = run(evaluate, little, dev, "--baseline", finished / "model-best")
+    log = run(evaluate, little, dev, "--baseline", denoised)
     assert "The plain model scores" in log and "the denoised model" in log
     trained.to_disk(tmp_path / "other")
     log = run(evaluate, tmp_path / "other", dev, "--baseline", little)
