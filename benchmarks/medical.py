@@ -74,27 +74,31 @@ def folder_of_seed(work: Path, seed: int) -> Path:
     return work / f"seed-{seed}" if seed else work
 
 
-def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
-    """The commands of a row, and the pipeline that they leave."""
+def pipeline_of(row: str, work: Path) -> Path:
+    return work / row / "model-best" if row in RECIPES else work / row
+
+
+def commands_of(row: str, args: argparse.Namespace) -> list[list[object]]:
     work, train = args.work, args.work / "train.conll"
     folder = work / row
     settings = ["--training.max_epochs", args.epochs]
     settings += [part for name, value in args.set for part in (f"--{name}", value)]
     if row in VOTES:
-        voters = [work / voter / "model-best" for voter in VOTES[row]]
-        return [["ensemble", *voters, "-o", folder]], folder
+        voters = [pipeline_of(voter, work) for voter in VOTES[row]]
+        return [["ensemble", *voters, "-o", folder]]
     if row in CORRECTED:
         base, folds, rules = CORRECTED[row]
-        dictionaries, tagger = work / f"{row}-dictionaries", plan(base, args)[1]
+        dictionaries, tagger = work / f"{row}-dictionaries", pipeline_of(base, work)
         flags = ["--predictions", work / folds / "out-of-fold.spacy", "--lang", "zh", *rules]
         return [
             ["corrections", train, *flags, "-o", dictionaries],
             ["assemble", tagger, "--corrections", dictionaries, "-o", folder],
-        ], folder
+        ]
     shared = [train, "--dev", args.data_dir / "cmedqaner/dev.txt", "--recipe", RECIPES[row]]
     shared += ["--seed", args.seed, "-o", folder, *settings]
     if row in TEACHERS:
-        shared += ["--unlabelled", work / "raw.conll", "--teacher", plan(TEACHERS[row], args)[1]]
+        teacher = pipeline_of(TEACHERS[row], work)
+        shared += ["--unlabelled", work / "raw.conll", "--teacher", teacher]
     commands = {
         **{name: ["self-train", *shared] for name in TEACHERS},
         **{name: ["crossval", *shared] for name in ("folds", "lexicon-folds", "spans-folds")},
@@ -104,7 +108,7 @@ def plan(row: str, args: argparse.Namespace) -> tuple[list[list[object]], Path]:
         "lexicon-deep": ["train", *shared, LAYERS, 12],
         "spans-bilstm": ["train", *shared, LAYERS, 4, CONTEXT, "bilstm"],
     }
-    return [commands.get(row, ["train", *shared])], folder / "model-best"
+    return [commands.get(row, ["train", *shared])]
 
 
 def run_row(row: str, args: argparse.Namespace) -> dict[str, object]:
@@ -115,7 +119,7 @@ def run_row(row: str, args: argparse.Namespace) -> dict[str, object]:
         settings["epsilon"] = args.epsilon
     is_timed = not (record.exists() or args.untimed)
     if record.exists():
-        earlier = {"seed": 0} | json.loads(record.read_text(encoding="utf-8"))
+        earlier = json.loads(record.read_text(encoding="utf-8"))
         if any(earlier[key] != value for key, value in settings.items()):
             sys.exit(f"{record} is of other settings. Choose another --work folder.")
         if earlier.pop("finished", False):
@@ -123,21 +127,25 @@ def run_row(row: str, args: argparse.Namespace) -> dict[str, object]:
     elif row == "ensemble":
         shutil.copytree(args.work / "folds/members", args.work / "ensemble/members")
     record.write_text(json.dumps(settings), encoding="utf-8")
-    seconds = sum(noisyner(*command).seconds for command in plan(row, args)[0])
+    seconds = sum(noisyner(*command).seconds for command in commands_of(row, args))
     result = settings | ({"minutes": round(seconds / 60, 1)} if is_timed else {})
     record.write_text(json.dumps(result | {"finished": True}), encoding="utf-8")
     return result
 
 
-def score(row: str, split: str, args: argparse.Namespace) -> dict[str, object]:
+def examples_of(row: str, labelled: Path, work: Path) -> list[Example]:
     """An ensemble is slow, so the rows that correct it start from its saved predictions."""
     tagger = CORRECTED[row][0] if row in CORRECTED else row
-    labelled, file = args.data_dir / f"cmedqaner/{split}.txt", args.work / f"{tagger}-{split}.spacy"
+    file = work / f"{tagger}-{labelled.stem}.spacy"
     if not file.exists():
-        noisyner("apply", plan(tagger, args)[1], labelled, "-o", file)
-    rest = spacy.load(plan(row, args)[1], exclude=["noisy_ner", "ner_ensemble"])
+        noisyner("apply", pipeline_of(tagger, work), labelled, "-o", file)
+    rest = spacy.load(pipeline_of(row, work), exclude=["noisy_ner", "ner_ensemble"])
     pairs = zip(rest.pipe(read_docs(file, rest)), read_docs(labelled, rest), strict=True)
-    scores = score_entities([Example(*pair) for pair in pairs])
+    return [Example(*pair) for pair in pairs]
+
+
+def score(row: str, split: str, args: argparse.Namespace) -> dict[str, object]:
+    scores = score_entities(examples_of(row, args.data_dir / f"cmedqaner/{split}.txt", args.work))
     return {key: value for key, value in scores.items() if "per_type" not in key}
 
 

@@ -10,40 +10,30 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-import spacy
-from command import RESULTS, noisyner, save
-from medical import WORK, folder_of_seed
+from command import RESULTS, save
+from medical import WORK, examples_of, folder_of_seed
 from numpy.typing import NDArray
 
-from spacy_noisyner.data.corrections.finding import entities_of
-from spacy_noisyner.data.reading import read_docs
+from spacy_noisyner.evaluation.comparison import f1_counts
 from spacy_noisyner.evaluation.significance import lead_interval
 
-PIPELINES = {"single": "single/model-best", "spans-folds-exact": "spans-folds-exact"}
+ROWS = ("single", "spans-folds-exact")
 
 
 def counts_by_record(row: str, labelled: Path, work: Path) -> NDArray:
-    """F1's numerator and denominator."""
-    file = work / f"{row}-{labelled.stem}.spacy"
-    if not file.exists():
-        noisyner("apply", work / PIPELINES[row], labelled, "-o", file)
-    nlp = spacy.blank("zh")
-    found, true = (
-        [set(entities_of(doc)) for doc in read_docs(path, nlp)] for path in (file, labelled)
-    )
-    pairs = zip(found, true, strict=True)
-    return np.array([(2 * len(ours & gold), len(ours) + len(gold)) for ours, gold in pairs])
+    examples = examples_of(row, labelled, work)
+    return f1_counts(examples, starts=[[0]] * len(examples))
 
 
 def compare_on(labelled: Path, folders: dict[int, Path]) -> dict[str, object]:
     single, best = (
         np.array([counts_by_record(row, labelled, work) for work in folders.values()])
-        for row in PIPELINES
+        for row in ROWS
     )
     single_f1, best_f1 = (np.divide(*counts.sum(axis=1).T) for counts in (single, best))
     return {
         "seeds": list(folders),
-        **dict(zip(PIPELINES, (single_f1.tolist(), best_f1.tolist()), strict=True)),
+        **dict(zip(ROWS, (single_f1.tolist(), best_f1.tolist()), strict=True)),
         "mean_gain": (best_f1 - single_f1).mean(),
         "interval": lead_interval(best.sum(axis=0), single.sum(axis=0)),
     }

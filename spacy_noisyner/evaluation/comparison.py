@@ -38,7 +38,7 @@ def compare(systems: Sequence[System], seen: Collection[str] | None) -> Comparis
     """The first system is the one under test. `seen` are the names of its training labels."""
     examples = systems[0].examples
     starts = [_sentence_starts(example.reference) for example in examples]
-    counts = [_counts_by_sentence(system.examples, starts) for system in systems]
+    counts = [f1_counts(system.examples, starts) for system in systems]
     rows: list[dict[str, Any]] = []
     for system, own in zip(systems, counts, strict=True):
         scores = score_entities(system.examples)
@@ -61,20 +61,8 @@ def compare(systems: Sequence[System], seen: Collection[str] | None) -> Comparis
     }
 
 
-def _name(span: Span) -> str:
-    return spelling(span.text).casefold()
-
-
-def _is_among(names: Collection[str], wanted: bool) -> Callable[[Span], bool]:
-    return lambda span: (_name(span) in names) == wanted
-
-
-def _sentence_starts(doc: Doc) -> list[int]:
-    ranges = sentence_ranges(doc, [(span.start, span.end) for span in doc.ents])
-    return [doc[start].idx if start else 0 for start, _ in ranges]
-
-
-def _counts_by_sentence(examples: Sequence[Example], starts: Sequence[list[int]]) -> NDArray:
+def f1_counts(examples: Sequence[Example], starts: Sequence[list[int]]) -> NDArray:
+    """F1's numerator and denominator in each part of each text, given the parts' offsets."""
     texts = []
     for example, own_starts in zip(examples, starts, strict=True):
         gold = set(entities_of(example.reference))
@@ -86,6 +74,19 @@ def _counts_by_sentence(examples: Sequence[Example], starts: Sequence[list[int]]
                 1,
             )
     return np.concatenate(texts)
+
+
+def _name(span: Span) -> str:
+    return spelling(span.text).casefold()
+
+
+def _is_among(names: Collection[str], wanted: bool) -> Callable[[Span], bool]:
+    return lambda span: (_name(span) in names) == wanted
+
+
+def _sentence_starts(doc: Doc) -> list[int]:
+    ranges = sentence_ranges(doc, [(span.start, span.end) for span in doc.ents])
+    return [doc[start].idx if start else 0 for start, _ in ranges]
 
 
 def _confusions(examples: Sequence[Example]) -> dict[str, Any]:
