@@ -1,6 +1,9 @@
 """The one exception that users are meant to read."""
 
 from pathlib import Path
+from typing import Any
+
+import srsly
 
 
 class NoisyNerError(ValueError):
@@ -22,3 +25,11 @@ def require_saved(file: Path) -> Path:
     if not file.is_file():
         raise NoisyNerError(f"{file.parent} has no {file.name}. Copy the pipeline again.")
     return file
+
+
+def read_saved_json(file: Path) -> Any:
+    require_saved(file)
+    try:
+        return srsly.read_json(file)
+    except ValueError as error:
+        raise NoisyNerError(f"{file} is damaged ({error}). Copy the pipeline again.") from error

@@ -10,7 +10,7 @@ from thinc.api import Model, get_torch_default_device, torch2xp, xp2torch
 from torch import Tensor
 
 from ..data.tags import TagSet, visible_tokens
-from ..errors import NoisyNerError, require_saved
+from ..errors import NoisyNerError, read_saved_json, require_saved
 from .distributions import TagDistribution
 from .heads import Head
 
@@ -42,7 +42,7 @@ class Tok2VecTagger(Model):
                 f"{weights} is damaged, or does not fit the config ({error}). Keep the model's "
                 "tok2vec block as it was in training, or copy the pipeline again."
             ) from error
-        self._initialize_head(labels, srsly.read_json(require_saved(path / "head.json"))["width"])
+        self._initialize_head(labels, read_saved_json(path / "head.json")["width"])
         self.head.from_disk(path)
 
     @torch.no_grad()

@@ -10,7 +10,7 @@ from typing import Any
 import srsly
 from safetensors import SafetensorError
 
-from ..errors import NoisyNerError, require_saved
+from ..errors import NoisyNerError, read_saved_json
 from ..evaluation.calibration import Calibration
 from ..models.tagger import Tagger
 from ..models.tok2vec import Tok2VecTagger
@@ -25,7 +25,7 @@ def write_cfg(path: Path, **values: Any) -> None:
 
 
 def read_cfg(path: Path) -> dict[str, Any]:
-    cfg = srsly.read_json(require_saved(path / "cfg"))
+    cfg = read_saved_json(path / "cfg")
     if cfg.get("format_version") != FORMAT_VERSION:
         raise NoisyNerError(
             f"{path} has format version {cfg.get('format_version')}, and this release reads "
@@ -61,7 +61,7 @@ def save_calibration(calibration: Calibration | None, path: Path) -> None:
 
 def load_calibration(path: Path) -> Calibration | None:
     file = path / CALIBRATION
-    return Calibration(**srsly.read_json(file)) if file.exists() else None
+    return Calibration(**read_saved_json(file)) if file.exists() else None
 
 
 def folder_to_bytes(save: Callable[[Path], object]) -> bytes:

@@ -55,6 +55,15 @@ def test_a_missing_file_is_one_message(bert, tmp_path, name):
         spacy.load(tmp_path)
 
 
+@pytest.mark.parametrize("content", [b"", b'{"wid', b"\xff"])
+@pytest.mark.parametrize("name", ["cfg", "head.json", "calibration.json"])
+def test_a_damaged_json_file_is_one_message(bert, tmp_path, name, content):
+    build("own", "CRF", bert).to_disk(tmp_path)
+    (tmp_path / "noisy_ner" / name).write_bytes(content)
+    with pytest.raises(NoisyNerError, match=f"{name} is damaged .*Copy"):
+        spacy.load(tmp_path)
+
+
 def test_a_config_that_does_not_fit_the_saved_tok2vec_is_one_message(bert, tmp_path):
     build("own", "CRF", bert).to_disk(tmp_path)
     with pytest.raises(NoisyNerError, match="tok2vec block as it was in training"):
