@@ -94,6 +94,7 @@ def test_evaluate_sets_three_systems_side_by_side(denoised, make_job, corpus, tm
 def test_a_model_is_named_by_how_it_was_trained(denoised, trained, make_job, corpus, tmp_path):
     settings = {"training.max_epochs": 1, "training.before_update.noise": "little"}
     little, dev = train_recipe(make_job(tmp_path / "little", settings)), corpus / "dev.spacy"
+    assert "Plain model" in (tmp_path / "little/report.html").read_text(encoding="utf-8")
     log = run(evaluate, little, dev, "--baseline", denoised)
     assert "The plain model scores" in log and "the denoised model" in log
     trained.to_disk(tmp_path / "other")
