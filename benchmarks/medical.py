@@ -120,7 +120,7 @@ def run_row(row: str, args: argparse.Namespace) -> dict[str, object]:
     is_timed = not (record.exists() or args.untimed)
     if record.exists():
         earlier = json.loads(record.read_text(encoding="utf-8"))
-        if any(earlier[key] != value for key, value in settings.items()):
+        if any(earlier.get(key) != value for key, value in settings.items()):
             sys.exit(f"{record} is of other settings. Choose another --work folder.")
         if earlier.pop("finished", False):
             return earlier
