@@ -16,12 +16,12 @@ from command import DEV_STRIDE, RESULTS, copy_sentences, load, noisyner, save_en
 from noise import conll03_sample
 from seqeval.metrics import f1_score
 
-from spacy_noisyner.data.reading import read_docs
-from spacy_noisyner.data.tags import visible_tokens
-from spacy_noisyner.data.writing import write_docs
+from spacy_noisyner.corpus.reading import read_docs
+from spacy_noisyner.corpus.tags import visible_tokens
+from spacy_noisyner.corpus.writing import write_docs
+from spacy_noisyner.jobs.device import use_gpu
+from spacy_noisyner.jobs.prepare import DATA_SETS, DataFiles
 from spacy_noisyner.models.distributions import split_texts
-from spacy_noisyner.workflows.device import use_gpu
-from spacy_noisyner.workflows.prepare import DATA_SETS, DataFiles
 
 ABLATIONS = ("consistency", "confidence", "co_training", "teachers", "soft_labels")
 NO_DEV = ["--paths.dev", "null"]

@@ -16,9 +16,9 @@ from sklearn.metrics import roc_auc_score
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_noisyner.data.corrections.finding import entities_of, stretch_of
-from spacy_noisyner.data.predicting import predictions
-from spacy_noisyner.data.reading import read_docs
+from spacy_noisyner.corpus.predicting import predictions
+from spacy_noisyner.corpus.reading import read_docs
+from spacy_noisyner.corrections.finding import entities_of, stretch_of
 
 N_BINS = 10
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from spacy.training import Example
 
-from spacy_noisyner.data.language import blank_language
-from spacy_noisyner.data.reading import read_docs
-from spacy_noisyner.evaluation.scores import score_entities
+from spacy_noisyner.corpus.language import blank_language
+from spacy_noisyner.corpus.reading import read_docs
+from spacy_noisyner.scoring.scores import score_entities
 
 # Noisy labels, gold labels, and P / R / F1 by the rules of conlleval.
 SCORES = [

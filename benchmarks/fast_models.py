@@ -12,9 +12,9 @@ import spacy
 from command import DEV_STRIDE, RESULTS, load, noisyner, save
 from prediction_speed import compare
 
-from spacy_noisyner.data.reading import read_docs
-from spacy_noisyner.data.writing import write_docs
-from spacy_noisyner.workflows.prepare import DATA_SETS
+from spacy_noisyner.corpus.reading import read_docs
+from spacy_noisyner.corpus.writing import write_docs
+from spacy_noisyner.jobs.prepare import DATA_SETS
 
 # To save time, the teacher learns from every fourth sentence.
 TEACHER_STRIDE = 4

@@ -13,8 +13,8 @@ from pathlib import Path
 import spacy
 from command import RESULTS, load, noisyner, save_entry
 
-from spacy_noisyner.data.reading import read_docs
-from spacy_noisyner.data.writing import write_docs
+from spacy_noisyner.corpus.reading import read_docs
+from spacy_noisyner.corpus.writing import write_docs
 
 N_CLEAN = 50
 

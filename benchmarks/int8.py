@@ -14,7 +14,7 @@ from command import RESULTS, noisyner, save
 from fast_models import measure
 from prediction_speed import compare
 
-from spacy_noisyner.data.reading import read_docs
+from spacy_noisyner.corpus.reading import read_docs
 
 
 def main() -> None:

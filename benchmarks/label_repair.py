@@ -19,11 +19,11 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_noisyner.audit import Audit, audit
-from spacy_noisyner.data.corrections.finding import Stretch, entities_of, overlapping
-from spacy_noisyner.data.reading import read_docs
-from spacy_noisyner.evaluation.scores import score_entities
-from spacy_noisyner.workflows.prepare import DATA_SETS
-from spacy_noisyner.workflows.run_record import RunRecord
+from spacy_noisyner.audit.run_record import RunRecord
+from spacy_noisyner.corpus.reading import read_docs
+from spacy_noisyner.corrections.finding import Stretch, entities_of, overlapping
+from spacy_noisyner.jobs.prepare import DATA_SETS
+from spacy_noisyner.scoring.scores import score_entities
 
 N_TOP, MOST_FOR_STRING = 200, 3
 

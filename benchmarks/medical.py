@@ -18,8 +18,8 @@ import spacy
 from command import RESULTS, copy_sentences, noisyner, save_entry
 from spacy.training import Example
 
-from spacy_noisyner.data.reading import read_docs
-from spacy_noisyner.evaluation.scores import score_entities
+from spacy_noisyner.corpus.reading import read_docs
+from spacy_noisyner.scoring.scores import score_entities
 
 WORK = Path("training/benchmarks/medical")
 N_LABELLED = 800

@@ -14,8 +14,8 @@ from command import RESULTS, save
 from medical import WORK, examples_of, folder_of_seed
 from numpy.typing import NDArray
 
-from spacy_noisyner.evaluation.comparison import f1_counts
-from spacy_noisyner.evaluation.significance import lead_interval
+from spacy_noisyner.scoring.comparison import f1_counts
+from spacy_noisyner.scoring.significance import lead_interval
 
 ROWS = ("single", "spans-folds-exact")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import spacy
 from spacy.tokens import Doc, Span
 
-from spacy_noisyner.data.reading import read_docs
+from spacy_noisyner.corpus.reading import read_docs
 
 N_SENTENCES = 4000
 

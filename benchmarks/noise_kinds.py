@@ -13,7 +13,7 @@ import spacy
 from accuracy import prepare
 from command import RESULTS, save_entry, train_gold
 
-from spacy_noisyner.data.tags import TagSet, labels_in
+from spacy_noisyner.corpus.tags import TagSet, labels_in
 from spacy_noisyner.models.architectures import build_transformer_encoder
 from spacy_noisyner.training.corpus import create_corpus
 from spacy_noisyner.training.fitted_rules import FittedRules

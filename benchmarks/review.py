@@ -15,8 +15,8 @@ import spacy
 from command import RESULTS, load, noisyner, save, train_gold
 from spacy.tokens import Doc
 
-from spacy_noisyner.data.reading import read_docs
-from spacy_noisyner.data.writing import write_docs
+from spacy_noisyner.corpus.reading import read_docs
+from spacy_noisyner.corpus.writing import write_docs
 
 N_SENTENCES = 50
 NLP = spacy.blank("en")

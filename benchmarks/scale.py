@@ -19,10 +19,10 @@ import transformers
 from command import RESULTS, load, noisyner, save
 from spacy.tokens import Doc
 
-from spacy_noisyner.data.reading import read_docs
-from spacy_noisyner.data.writing import write_docs
+from spacy_noisyner.corpus.reading import read_docs
+from spacy_noisyner.corpus.writing import write_docs
+from spacy_noisyner.jobs.recipe import load_recipe
 from spacy_noisyner.models.pretrained import resolve_encoder_name
-from spacy_noisyner.workflows.recipe import load_recipe
 
 CASES = ("training", "memory", "document")
 # The first stands for the fixed costs, which are taken off before the other two are compared.

@@ -20,8 +20,8 @@ from prediction_speed import compare
 from spacy.tokens import Doc
 from step_speed import BATCH, measure_ours, measure_plain
 
-from spacy_noisyner.data.reading import read_docs
-from spacy_noisyner.data.writing import write_docs
+from spacy_noisyner.corpus.reading import read_docs
+from spacy_noisyner.corpus.writing import write_docs
 
 N_BATCHES = 8
 N_SENTENCES = 190

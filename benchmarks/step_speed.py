@@ -14,10 +14,10 @@ from spacy.training import Example
 from spacy.training.initialize import init_nlp
 from spacy.util import minibatch, registry
 
-from spacy_noisyner.data.reading import read_docs
-from spacy_noisyner.data.tags import TagSet, labels_in
+from spacy_noisyner.corpus.reading import read_docs
+from spacy_noisyner.corpus.tags import TagSet, labels_in
+from spacy_noisyner.jobs.recipe import choose_encoders, load_recipe
 from spacy_noisyner.training.inputs import resolve_corpora
-from spacy_noisyner.workflows.recipe import choose_encoders, load_recipe
 
 BATCH = 16
 PADDED_LENGTH = 128

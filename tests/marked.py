@@ -1,11 +1,11 @@
-"""Docs from texts with their labels in place, as `tests.data.support.shown` writes them."""
+"""Docs from texts with their labels in place, as `tests.corpus.support.shown` writes them."""
 
 import re
 
-from spacy_noisyner.data.account import Account
-from spacy_noisyner.data.docs import build_doc
-from spacy_noisyner.data.records import Mark, Place, Record
-from tests.data.support import language
+from spacy_noisyner.corpus.account import Account
+from spacy_noisyner.corpus.docs import build_doc
+from spacy_noisyner.corpus.records import Mark, Place, Record
+from tests.corpus.support import language
 
 
 def marked(written, lang="en"):

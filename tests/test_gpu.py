@@ -14,16 +14,16 @@ from thinc.compat import has_cupy_gpu
 from typer.testing import CliRunner
 
 from spacy_noisyner.cli.app import app
-from spacy_noisyner.data.passages import Passage
+from spacy_noisyner.corpus.passages import Passage
+from spacy_noisyner.jobs.interruption import Interrupted
+from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.training.merging import MergingPhase
 from spacy_noisyner.training.phase import LabelPhase, Ramp
 from spacy_noisyner.training.run import Run
 from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
 from spacy_noisyner.training.student import Student
-from spacy_noisyner.workflows.interruption import Interrupted
-from spacy_noisyner.workflows.train import train_recipe
 from tests import toy
-from tests.data.support import read
+from tests.corpus.support import read
 
 pytestmark = pytest.mark.skipif(
     not (torch.cuda.device_count() and has_cupy_gpu), reason="needs a GPU and the cuda extra"

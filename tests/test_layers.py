@@ -7,7 +7,19 @@ import pytest
 from spacy.util import registry
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["cli", "workflows", "pipeline", "training", "models", "evaluation", "data"]
+LAYERS = [
+    "cli",
+    "jobs",
+    "report",
+    "audit",
+    "pipeline",
+    "training",
+    "models",
+    "scoring",
+    "sources",
+    "corrections",
+    "corpus",
+]
 
 
 def imports_of(layer):
@@ -23,7 +35,7 @@ def imports_of(layer):
 @pytest.mark.parametrize("layer", LAYERS[1:])
 def test_imports_point_down(layer):
     forbidden = [f"spacy_noisyner.{above}" for above in LAYERS[: LAYERS.index(layer)]]
-    if layer in LAYERS[-2:]:
+    if layer in LAYERS[-4:]:
         forbidden += ["torch", "transformers"]
     assert not [name for name in imports_of(layer) if name.startswith(tuple(forbidden))]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import srsly
 
-from tests.data.support import labelled, save_zip
+from tests.corpus.support import labelled, save_zip
 
 TUTORIAL = (Path(__file__).parents[1] / "docs/tutorial.md").read_text(encoding="utf-8")
 

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from ..data.account import Account
-from ..data.reading import ReadOptions
-from ..workflows.apply import tagging
-from ..workflows.cluster import connect
-from ..workflows.device import use_gpu
+from ..corpus.account import Account
+from ..corpus.reading import ReadOptions
+from ..jobs.apply import tagging
+from ..jobs.cluster import connect
+from ..jobs.device import use_gpu
 from . import options as shared
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..workflows.assemble import assemble_pipeline
+from ..jobs.assemble import assemble_pipeline
 
 
 def assemble(

@@ -7,18 +7,18 @@ from typing import Annotated
 import typer
 from wasabi import table
 
-from ..data.account import Account, printable
-from ..data.formats import all_formats, choose_writer
-from ..data.progress import with_progress
-from ..data.reading import ReadOptions
-from ..data.writing import write_docs
-from ..evaluation.audit.findings import Mention
-from ..evaluation.audit.result import Audit
-from ..workflows.audit import AuditJob
-from ..workflows.audit_files import write_audit_files
-from ..workflows.device import use_gpu
-from ..workflows.output import REPORT
-from ..workflows.stamp import StampedFolder
+from ..audit.auditing import AuditJob
+from ..audit.findings import Mention
+from ..audit.result import Audit
+from ..corpus.account import Account, printable
+from ..corpus.formats import all_formats, choose_writer
+from ..corpus.progress import with_progress
+from ..corpus.reading import ReadOptions
+from ..corpus.writing import write_docs
+from ..jobs.audit_files import write_audit_files
+from ..jobs.device import use_gpu
+from ..jobs.output import REPORT
+from ..jobs.stamp import StampedFolder
 from . import options as shared
 
 GROUPS_SHOWN = 10

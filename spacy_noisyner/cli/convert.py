@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from ..data.account import Account
-from ..data.corrections.correcting import Corrector
-from ..data.corrections.folder import read_corrections
-from ..data.language import blank_language
-from ..data.reading import ReadOptions, read_sources
+from ..corpus.account import Account
+from ..corpus.language import blank_language
+from ..corpus.reading import ReadOptions, read_sources
+from ..corrections.correcting import Corrector
+from ..corrections.folder import read_corrections
 from . import options as shared
 
 

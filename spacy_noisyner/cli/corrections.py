@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 from wasabi import table
 
-from ..data.account import Account
-from ..data.corrections.deriving import Thresholds
-from ..data.corrections.entries import FIELDS
-from ..data.language import blank_language
-from ..data.reading import ReadOptions
-from ..workflows.corrections import write_dictionaries
+from ..corpus.account import Account
+from ..corpus.language import blank_language
+from ..corpus.reading import ReadOptions
+from ..corrections.deriving import Thresholds
+from ..corrections.entries import FIELDS
+from ..jobs.corrections import write_dictionaries
 from . import options as shared
 
 

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
+from ..jobs.cluster import connect
+from ..jobs.crossval import cross_validate
+from ..jobs.job_data import JobData
+from ..jobs.train import TrainingJob
 from ..pipeline.ner_ensemble import Order
-from ..workflows.cluster import connect
-from ..workflows.crossval import cross_validate
-from ..workflows.job_data import JobData
-from ..workflows.train import TrainingJob
 from .job import RECIPE_HELP, with_training_job
 from .options import RayAddress
 

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from ..workflows import self_train as workflow
-from ..workflows.train import TrainingJob
+from ..jobs import self_train as workflow
+from ..jobs.train import TrainingJob
 from .job import RECIPE_HELP, with_training_job
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..workflows.ensemble import write_ensemble
+from ..jobs.ensemble import write_ensemble
 
 
 def ensemble(

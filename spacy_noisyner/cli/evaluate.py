@@ -7,16 +7,16 @@ from typing import Annotated, Any
 import typer
 from wasabi import table
 
-from ..data.account import Account
-from ..data.language import load_pipeline
-from ..data.reading import ReadOptions, read_docs
-from ..data.terms import TermMatcher
-from ..data.writing import atomic_file
+from ..audit.run_record import RunRecord
+from ..corpus.account import Account
+from ..corpus.language import load_pipeline
+from ..corpus.reading import ReadOptions, read_docs
+from ..corpus.writing import atomic_file
 from ..errors import NoisyNerError
-from ..evaluation.comparison import names_in
-from ..workflows.device import use_gpu
-from ..workflows.evaluate import Evaluation
-from ..workflows.run_record import RunRecord
+from ..jobs.device import use_gpu
+from ..jobs.evaluate import Evaluation
+from ..scoring.comparison import names_in
+from ..sources.terms import TermMatcher
 from . import options as shared
 
 

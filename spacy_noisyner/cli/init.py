@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..workflows.template import write_project
+from ..jobs.template import write_project
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new folder.")]) -> None:

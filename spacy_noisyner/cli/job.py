@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import typer
 from spacy.cli._util import parse_config_overrides
 
-from ..data.reading import ReadOptions
+from ..corpus.reading import ReadOptions
 from ..errors import NoisyNerError
-from ..workflows.interruption import Interrupted
-from ..workflows.recipe import recipe_names
-from ..workflows.train import TrainingJob
+from ..jobs.interruption import Interrupted
+from ..jobs.recipe import recipe_names
+from ..jobs.train import TrainingJob
 from .options import with_read_options
 
 # What these commands do not know is a spaCy config override.

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from ..data.account import Account
-from ..data.language import blank_language
-from ..data.reading import ReadOptions
-from ..data.terms import TermMatcher, TermReport, label_texts
+from ..corpus.account import Account
+from ..corpus.language import blank_language
+from ..corpus.reading import ReadOptions
+from ..sources.terms import TermMatcher, TermReport, label_texts
 from . import options as shared
 
 

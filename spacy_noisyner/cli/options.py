@@ -13,20 +13,21 @@ import functools
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import Field, asdict, fields
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from spacy.tokens import Doc
 
-from ..data.account import Account
-from ..data.files.json_rows import json_bytes
-from ..data.formats import all_formats
-from ..data.options import ReadOptions
-from ..data.progress import with_progress
-from ..data.terms import TermReport
-from ..data.writing import atomic_file, write_docs
+from ..corpus.account import Account
+from ..corpus.files.json_rows import json_bytes
+from ..corpus.formats import all_formats
+from ..corpus.options import ReadOptions
+from ..corpus.progress import with_progress
+from ..corpus.writing import atomic_file, write_docs
 from ..errors import NoisyNerError
+from ..sources.terms import TermReport
 
 _WRITERS = [name for name, format in all_formats().items() if format.write]
 
@@ -45,52 +46,35 @@ RayAddress = Annotated[
     str | None, typer.Option("--ray", metavar="HOST:PORT", help="Work on this Ray cluster.")
 ]
 
-_FLAGS: dict[str, tuple[Any, str, str]] = {
-    "format": (str | None, "--format", f"Input format: {', '.join(sorted(all_formats()))}."),
-    "encoding": (str | None, "--encoding", "Input encoding, such as cp1251."),
-    "offsets": (str | None, "--offsets", "What span offsets count: codepoints or utf16."),
-    "inclusive_ends": (
-        bool | None,
-        "--inclusive-ends/--exclusive-ends",
-        "Whether a span's end is its last character, or the one after.",
-    ),
-    "tag_names": (str | None, "--tag-names", "Names of numbered tags, in order: O,B-PER,I-PER."),
-    "text_column": (str | None, "--text-column", "Column or JSON key of the texts or tokens."),
-    "tag_column": (str | None, "--tag-column", "Column or JSON key of the tags."),
-    "text_file": (str | None, "--text-file", "The sentences that go with a file of tags."),
-    "empty_is_outside": (
-        bool,
-        "--empty-is-outside",
-        "A doccano text with no spans has no entities, rather than unknown ones.",
-    ),
-    "strict": (bool, "--strict", "Stop at anything that would be repaired or lost."),
-}
-
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
     """Replace the parameter `options` by one flag for each field of `ReadOptions`."""
 
     @functools.wraps(command)
     def wrapper(*args: Any, **kwargs: Any) -> None:
-        values = {name: kwargs.pop(name) for name in _FLAGS if name in kwargs}
+        values = {name: kwargs.pop(name) for name in asdict(ReadOptions())}
         if values.get("tag_names") is not None:
             values["tag_names"] = [name.strip() for name in values["tag_names"].split(",")]
         command(*args, **kwargs, options=ReadOptions(**values))
 
     signature = inspect.signature(command, eval_str=True)
     parameters = [each for each in signature.parameters.values() if each.name != "options"]
-    parameters += [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=getattr(ReadOptions, name),
-            annotation=Annotated[kind, typer.Option(flag, help=text, show_default=False)],
-        )
-        for name, (kind, flag, text) in _FLAGS.items()
-    ]
+    parameters += map(_flag, fields(ReadOptions))
     vars(wrapper)["__signature__"] = signature.replace(parameters=parameters)
     wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
     return wrapper
+
+
+def _flag(option: Field) -> inspect.Parameter:
+    flag = option.metadata["flag"] or f"--{option.name.replace('_', '-')}"
+    kind: Any = str | None if option.name == "tag_names" else option.type
+    settings = typer.Option(flag, help=option.metadata["help"], show_default=False)
+    return inspect.Parameter(
+        option.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=option.default,
+        annotation=Annotated[kind, settings],
+    )
 
 
 def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:

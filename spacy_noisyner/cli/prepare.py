@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from ..data.reading import ReadOptions
+from ..corpus.reading import ReadOptions
 from ..errors import NoisyNerError
-from ..workflows.prepare import DATA_SETS, SPLITS, DataFiles, find_data_set, prepare_corpus
+from ..jobs.prepare import DATA_SETS, SPLITS, DataFiles, find_data_set, prepare_corpus
 from . import options as shared
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..workflows.quantize import quantize_pipeline
+from ..jobs.quantize import quantize_pipeline
 
 
 def quantize(

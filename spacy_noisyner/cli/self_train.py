@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from ..workflows import self_train as workflow
-from ..workflows.job_data import JobData
-from ..workflows.train import TrainingJob
+from ..jobs import self_train as workflow
+from ..jobs.job_data import JobData
+from ..jobs.train import TrainingJob
 from .job import RECIPE_HELP, with_training_job
 
 

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from ..jobs.recipe import NOISE
+from ..jobs.train import TrainingJob, train_recipe
 from ..training.noise import NoiseSetting
-from ..workflows.recipe import NOISE
-from ..workflows.train import TrainingJob, train_recipe
 from .job import RECIPE_HELP, with_training_job
 
 

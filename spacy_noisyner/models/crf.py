@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torchcrf import CRF
 
-from ..data.tags import OUTSIDE, Allowed, Tags, valid_transitions
+from ..corpus.tags import OUTSIDE, Allowed, Tags, valid_transitions
 from .devices import to_device
 from .distributions import chain_confidence
 from .packing import Packing

@@ -11,8 +11,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..data.decoding import best_valid_tags
-from ..data.tags import Allowed, Tags
+from ..corpus.decoding import best_valid_tags
+from ..corpus.tags import Allowed, Tags
 
 
 class TagDistribution(Protocol):

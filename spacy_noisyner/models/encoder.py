@@ -7,8 +7,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from ..data.grouping import group_by_size
-from ..data.tags import Words
+from ..corpus.grouping import group_by_size
+from ..corpus.tags import Words
 from .devices import to_device
 from .wordpieces import Window, WindowSplitter
 

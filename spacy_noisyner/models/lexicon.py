@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.passages import Passage
-from ..data.tags import OUTSIDE, Words, is_inside, tag_runs
-from ..data.terms.spelling import spelling
+from ..corpus.passages import Passage
+from ..corpus.spelling import spelling
+from ..corpus.tags import OUTSIDE, Words, is_inside, tag_runs
 from ..errors import NoisyNerError
 
 # Each is a run of neighbours, since the passages of one document share their rare names.

@@ -9,8 +9,8 @@ from spacy.tokens import Doc
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from ..data.labels import is_blank
-from ..data.tags import labelled_spans
+from ..corpus.labels import is_blank
+from ..corpus.tags import labelled_spans
 from ..errors import NoisyNerError, require_at_least
 from .bilstm import BiLSTM
 from .convolution import Convolutions

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from ..data.tags import OUTSIDE, Allowed, Tags
+from ..corpus.tags import OUTSIDE, Allowed, Tags
 from .devices import to_device
 from .packing import words_after
 

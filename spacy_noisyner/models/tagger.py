@@ -10,8 +10,8 @@ import torch
 from spacy.tokens import Doc
 from torch import Tensor, nn
 
-from ..data.grouping import group_by_size
-from ..data.tags import TagSet, Words, visible_words
+from ..corpus.grouping import group_by_size
+from ..corpus.tags import TagSet, Words, visible_words
 from .devices import to_device
 from .distributions import TagDistribution
 from .encoder import Encoder

@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from thinc.api import Model, get_torch_default_device, torch2xp, xp2torch
 from torch import Tensor
 
-from ..data.tags import TagSet, visible_tokens
+from ..corpus.tags import TagSet, visible_tokens
 from ..errors import NoisyNerError, read_saved_json, require_saved
 from .distributions import TagDistribution
 from .heads import Head

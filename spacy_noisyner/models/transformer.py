@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..data.grouping import group_by_size
-from ..data.tags import Words
+from ..corpus.grouping import group_by_size
+from ..corpus.tags import Words
 from ..errors import require_at_least, require_saved
 from . import onednn, pretrained
 from .devices import has_bf16, to_device

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from ..data.normalization import normalized
-from ..data.tags import Words
+from ..corpus.normalization import normalized
+from ..corpus.tags import Words
 
 # A word is represented by its first piece, so the tail of a long URL would only cost time.
 MAX_PIECES_IN_WORD = 16

@@ -13,14 +13,14 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..data.ballots import Entity
-from ..data.corrections.finding import entities_of, stretch_of
-from ..data.passages import unlabelled_copy
-from ..data.tags import OUTSIDE, Allowed, TagSet, tag_runs, visible_tokens
+from ..corpus.passages import unlabelled_copy
+from ..corpus.tags import OUTSIDE, Allowed, TagSet, tag_runs, visible_tokens
+from ..corrections.finding import entities_of, stretch_of
 from ..errors import require_share
-from ..evaluation.calibration import Calibration, fit_calibration
-from ..evaluation.scores import judged_predictions
 from ..models.distributions import TagDistribution, split_texts
+from ..scoring.calibration import Calibration, fit_calibration
+from ..scoring.scores import judged_predictions
+from ..sources.ballots import Entity
 from . import storage
 
 CALIBRATION_BATCH = 128

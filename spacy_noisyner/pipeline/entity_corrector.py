@@ -11,11 +11,11 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..data.corrections import folder
-from ..data.corrections.applying import Change
-from ..data.corrections.correcting import Corrector
-from ..data.corrections.entries import Correction, parse_correction
-from ..data.records import Place
+from ..corpus.records import Place
+from ..corrections import folder
+from ..corrections.applying import Change
+from ..corrections.correcting import Corrector
+from ..corrections.entries import Correction, parse_correction
 from . import base
 
 FACTORY = "entity_corrector"

@@ -12,9 +12,9 @@ from spacy.training import Example
 from spacy.util import registry
 from spacy.vocab import Vocab
 
-from ..data.ballots import Entity, elect
 from ..errors import NoisyNerError
 from ..models.tagger import Tagger
+from ..sources.ballots import Entity, elect
 from . import base, storage
 
 # What votes first: the folds of each recipe, or the recipes of each fold.

@@ -11,11 +11,11 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Optimizer
 
-from ..data.ballots import Entity
-from ..data.tags import labels_in
+from ..corpus.tags import labels_in
 from ..errors import NoisyNerError
 from ..models.tagger import Tagger
 from ..models.tok2vec import Tok2VecTagger
+from ..sources.ballots import Entity
 from ..training.trainer import Trainer, passages_of, plain_trainer
 from . import base, storage
 

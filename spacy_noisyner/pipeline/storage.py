@@ -11,9 +11,9 @@ import srsly
 from safetensors import SafetensorError
 
 from ..errors import NoisyNerError, read_saved_json
-from ..evaluation.calibration import Calibration
 from ..models.tagger import Tagger
 from ..models.tok2vec import Tok2VecTagger
+from ..scoring.calibration import Calibration
 
 FORMAT_VERSION = 1
 CALIBRATION = "calibration.json"

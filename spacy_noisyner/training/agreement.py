@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..data.passages import Passage
-from ..data.tags import OUTSIDE, Tags, tag_runs
+from ..corpus.passages import Passage
+from ..corpus.tags import OUTSIDE, Tags, tag_runs
 from .phase import Network
 from .prediction import predict_corpus
 

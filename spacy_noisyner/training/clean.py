@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from spacy.training import Example
 
-from ..data.grouping import shuffled_epochs
-from ..data.passages import Passage
-from ..data.tags import TagSet
+from ..corpus.grouping import shuffled_epochs
+from ..corpus.passages import Passage
+from ..corpus.tags import TagSet
 from ..errors import require_at_least
 from .phase import LabelPhase, Phase, Ramp
 from .trainer import passages_of

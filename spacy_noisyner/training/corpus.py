@@ -9,9 +9,9 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.util import registry
 
-from ..data.account import Account
-from ..data.passages import split_doc, unlabelled_copy
-from ..data.reading import ReadOptions, read_docs
+from ..corpus.account import Account
+from ..corpus.passages import split_doc, unlabelled_copy
+from ..corpus.reading import ReadOptions, read_docs
 from ..errors import NoisyNerError
 
 

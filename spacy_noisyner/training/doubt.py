@@ -9,8 +9,8 @@ import torch
 from spacy.util import registry
 from spacy.vocab import Vocab
 
-from ..data.passages import Passage
-from ..data.tags import OUTSIDE
+from ..corpus.passages import Passage
+from ..corpus.tags import OUTSIDE
 from ..errors import require_share
 from .plain_words import calendar_words
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from ..data.tags import OUTSIDE
+from ..corpus.tags import OUTSIDE
 from ..models.distributions import TagDistribution
 
 

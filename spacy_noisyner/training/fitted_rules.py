@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from spacy.vocab import Vocab
 
-from ..data.passages import Passage
-from ..data.tags import Words, tag_runs
+from ..corpus.passages import Passage
+from ..corpus.tags import Words, tag_runs
 from .label_rules import LabelRule
 from .log import logger
 from .noise import strings_mostly_outside

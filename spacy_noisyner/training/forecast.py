@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 
-from ..data.grouping import group_by_size
-from ..data.passages import Passage
-from ..data.tags import Words
+from ..corpus.grouping import group_by_size
+from ..corpus.passages import Passage
+from ..corpus.tags import Words
 from ..models.tagger import Tagger
 from .phase import Phase
 from .student import Student

@@ -9,9 +9,9 @@ from spacy.training import Example
 from spacy.util import registry, resolve_dot_names
 from thinc.api import Config
 
-from ..data.copies import Copies
-from ..data.passages import Passage
-from ..data.tags import TagSet, visible_words
+from ..corpus.copies import Copies
+from ..corpus.passages import Passage
+from ..corpus.tags import TagSet, visible_words
 from ..errors import NoisyNerError, require_at_least
 from ..models.tagger import Tagger
 from .clean import Batcher, CleanSettings, draw_batches

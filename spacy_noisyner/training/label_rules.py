@@ -8,8 +8,8 @@ from typing import ClassVar
 
 from spacy.vocab import Vocab
 
-from ..data.passages import Passage
-from ..data.tags import OUTSIDE, Words, is_inside, tag_runs
+from ..corpus.passages import Passage
+from ..corpus.tags import OUTSIDE, Words, is_inside, tag_runs
 from .plain_words import calendar_words, is_plain_stop_word
 
 # One or two may be people, such as May and April.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import torch
 
-from ..data.grouping import shuffled_epochs
-from ..data.passages import Passage
+from ..corpus.grouping import shuffled_epochs
+from ..corpus.passages import Passage
 from . import equations
 from .phase import Network, Phase, Ramp, Sums
 

@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.passages import Passage
-from ..data.tags import OUTSIDE, Allowed, Words, tag_runs
+from ..corpus.passages import Passage
+from ..corpus.tags import OUTSIDE, Allowed, Words, tag_runs
 from ..models.distributions import split_texts
 from ..models.encoder import Encoder
 from .log import logger

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..data.passages import Passage
+from ..corpus.passages import Passage
 from ..models.tagger import Tagger
 from .doubt import Doubt
 from .student import Student

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from spacy.util import minibatch
 
-from ..data.passages import Passage
-from ..data.tags import Words
+from ..corpus.passages import Passage
+from ..corpus.tags import Words
 from ..models.distributions import TagDistribution
 from ..models.tagger import Tagger
 from ..models.transformer import TransformerEncoder

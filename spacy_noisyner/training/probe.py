@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from ..data.grouping import group_by_size
-from ..data.passages import Passage
+from ..corpus.grouping import group_by_size
+from ..corpus.passages import Passage
 from ..models.encoder import Encoder
 from .log import Timer, logger
 

@@ -10,9 +10,9 @@ import torch
 from spacy.training import Example
 from thinc.api import Optimizer
 
-from ..data.grouping import group_by_size
-from ..data.passages import Passage
-from ..data.tags import Words
+from ..corpus.grouping import group_by_size
+from ..corpus.passages import Passage
+from ..corpus.tags import Words
 from .allocator import keep_freed_memory
 from .forecast import Forecast
 from .log import Timer, format_duration, logger

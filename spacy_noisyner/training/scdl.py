@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..data.passages import Passage
-from ..data.tags import Tags, Words
+from ..corpus.passages import Passage
+from ..corpus.tags import Tags, Words
 from ..errors import require_at_least, require_share
 from ..models.distributions import TagDistribution, split_texts
 from . import equations

@@ -7,7 +7,7 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.training.loop import create_evaluation_callback
 
-from ..data.passages import Passage
+from ..corpus.passages import Passage
 from ..models.tagger import Tagger
 from .agreement import closest_to_labels
 from .log import logger

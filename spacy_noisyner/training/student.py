@@ -7,8 +7,8 @@ import numpy as np
 from thinc.api import Optimizer
 from torch import Tensor
 
-from ..data.passages import Passage
-from ..data.tags import Words
+from ..corpus.passages import Passage
+from ..corpus.tags import Words
 from ..errors import NoisyNerError
 from ..models import fgm
 from ..models.devices import to_device

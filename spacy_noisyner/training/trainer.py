@@ -7,9 +7,9 @@ import numpy as np
 from spacy.training import Example
 from thinc.api import Optimizer, set_dropout_rate
 
-from ..data.grouping import group_by_size
-from ..data.passages import Passage, to_passages
-from ..data.tags import TagSet
+from ..corpus.grouping import group_by_size
+from ..corpus.passages import Passage, to_passages
+from ..corpus.tags import TagSet
 from ..models.devices import to_device
 from ..models.tagger import Tagger
 from ..models.tok2vec import Tok2VecTagger

@@ -4,11 +4,11 @@ import spacy
 from spacy.tokens import DocBin, Span
 
 from spacy_noisyner.cli.apply import apply
-from spacy_noisyner.data.predicting import labelled_by
-from spacy_noisyner.data.writing import write_docs
+from spacy_noisyner.corpus.predicting import labelled_by
+from spacy_noisyner.corpus.writing import write_docs
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.workflows import apply as workflow
-from tests.data.support import EXPORTS, labelled, read, run, save, span_row
+from spacy_noisyner.jobs import apply as workflow
+from tests.corpus.support import EXPORTS, labelled, read, run, save, span_row
 
 
 def save_ruler(folder, label):

@@ -13,11 +13,11 @@ from spacy_noisyner.cli.audit import audit
 from spacy_noisyner.cli.convert import convert
 from spacy_noisyner.cli.evaluate import evaluate
 from spacy_noisyner.cli.label import label
-from spacy_noisyner.data.writing import write_docs
+from spacy_noisyner.corpus.writing import write_docs
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.workflows.train import train_recipe
+from spacy_noisyner.jobs.train import train_recipe
 from tests import toy
-from tests.data.support import labelled, run, save, save_zip, shown
+from tests.corpus.support import labelled, run, save, save_zip, shown
 from tests.marked import marked
 
 

@@ -4,9 +4,9 @@ from dataclasses import fields
 import pytest
 
 from spacy_noisyner.cli.convert import convert
-from spacy_noisyner.data.reading import ReadOptions
+from spacy_noisyner.corpus.reading import ReadOptions
 from spacy_noisyner.errors import NoisyNerError
-from tests.data.support import EXPORTS, labelled, run, save, span_row
+from tests.corpus.support import EXPORTS, labelled, run, save, span_row
 
 
 def test_help_has_an_example_and_a_flag_for_each_reading_option():

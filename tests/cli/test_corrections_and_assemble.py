@@ -9,10 +9,10 @@ from spacy.cli.package import get_third_party_dependencies
 from spacy_noisyner.cli.assemble import assemble
 from spacy_noisyner.cli.corrections import corrections
 from spacy_noisyner.cli.evaluate import evaluate
-from spacy_noisyner.data.writing import write_docs
+from spacy_noisyner.corpus.writing import write_docs
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.pipeline.entity_corrector import EntityCorrector
-from tests.data.support import run, save, shown
+from tests.corpus.support import run, save, shown
 from tests.marked import marked
 
 GOLD = "[胃癌|病]伴恶心，查[血常规|检]"

@@ -12,10 +12,10 @@ from typer.testing import CliRunner
 
 from spacy_noisyner.cli.app import app
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.workflows.ensemble import build_ensemble
-from spacy_noisyner.workflows.template import ROOT
+from spacy_noisyner.jobs.ensemble import build_ensemble
+from spacy_noisyner.jobs.template import ROOT
 from tests import toy
-from tests.data.support import labelled, read, save
+from tests.corpus.support import labelled, read, save
 
 WITHOUT_PLUGIN_OR_TORCH = """
 import json, sys, catalogue
@@ -99,7 +99,7 @@ def test_the_teacher_reads_with_its_own_tokenizer(tmp_path):
 
 @pytest.mark.parametrize("flags", [["--encoder", "any", "--overwrite"], []])
 def test_a_slip_is_refused_before_the_teacher_works(flags, teacher, corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr("spacy_noisyner.workflows.self_train.predictions_for", None)
+    monkeypatch.setattr("spacy_noisyner.jobs.self_train.predictions_for", None)
     (tmp_path / "model-best").mkdir()
     with pytest.raises(NoisyNerError, match="Leave out --encoder" if flags else "exists already"):
         noisyner("distill", teacher, corpus / "train.spacy", "-o", tmp_path, *flags)

@@ -4,7 +4,7 @@ import spacy
 from spacy_noisyner.cli.ensemble import ensemble
 from spacy_noisyner.errors import NoisyNerError
 from tests import toy
-from tests.data.support import run
+from tests.corpus.support import run
 
 TEXT = "we met Bob Lee in Rome."
 

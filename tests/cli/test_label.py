@@ -4,7 +4,7 @@ import pytest
 
 from spacy_noisyner.cli.label import label
 from spacy_noisyner.errors import NoisyNerError
-from tests.data.support import EXPORTS, labelled, run, save
+from tests.corpus.support import EXPORTS, labelled, run, save
 
 
 def test_help_has_an_example():

@@ -10,10 +10,10 @@ from spacy.cli.package import package
 
 from spacy_noisyner.cli.quantize import quantize
 from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.jobs.ensemble import build_ensemble
 from spacy_noisyner.models.quantizing import quantize_encoder, round_rows
-from spacy_noisyner.workflows.ensemble import build_ensemble
 from tests import toy
-from tests.data.support import run
+from tests.corpus.support import run
 
 TEXTS = [doc.text for doc in toy.toy_docs(40, seed=7)] + ["", "ok " * 200 + "Bob Lee"]
 IN_TWO_PROCESSES = """

@@ -5,13 +5,13 @@ import pytest
 import spacy
 import torch
 
-from spacy_noisyner.data.passages import Passage
+from spacy_noisyner.corpus.passages import Passage
+from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.models import pretrained, transformer
 from spacy_noisyner.training.merging import MergingPhase
 from spacy_noisyner.training.phase import LabelPhase, Ramp
 from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
 from spacy_noisyner.training.student import Student
-from spacy_noisyner.workflows.train import train_recipe
 from tests import toy
 
 CORPUS = [

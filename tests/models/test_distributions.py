@@ -7,7 +7,7 @@ import pytest
 import torch
 from torchcrf import CRF
 
-from spacy_noisyner.data.tags import TagSet
+from spacy_noisyner.corpus.tags import TagSet
 from spacy_noisyner.models.crf import ChainTags
 from spacy_noisyner.models.distributions import IndependentTags, split_texts
 

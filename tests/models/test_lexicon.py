@@ -7,8 +7,8 @@ import torch
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_noisyner.data.passages import Passage
-from spacy_noisyner.data.tags import TagSet
+from spacy_noisyner.corpus.passages import Passage
+from spacy_noisyner.corpus.tags import TagSet
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.models.lexicon import ALONE, FIRST, LAST, MIDDLE, SCALE, Lexicon
 from tests import toy

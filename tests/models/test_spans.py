@@ -7,13 +7,13 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from spacy_noisyner.data.passages import unlabelled_copy
-from spacy_noisyner.data.tags import TagSet
+from spacy_noisyner.corpus.passages import unlabelled_copy
+from spacy_noisyner.corpus.tags import TagSet
 from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.models.architectures import build_span_head
 from spacy_noisyner.models.spans import IndependentSpans
 from spacy_noisyner.training import noise
-from spacy_noisyner.workflows.train import train_recipe
 from tests import toy
 
 TAGS = TagSet(["LOC", "PER"])

@@ -10,7 +10,7 @@ from spacy.training import Example
 import spacy_noisyner.pipeline.entity_corrector
 import spacy_noisyner.pipeline.noisy_ner  # noqa: F401
 from spacy_noisyner.errors import NoisyNerError
-from tests.data.support import language, save, shown
+from tests.corpus.support import language, save, shown
 from tests.marked import entry, marked
 
 ENTRIES = [

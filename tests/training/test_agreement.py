@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from spacy_noisyner.data.passages import Passage
+from spacy_noisyner.corpus.passages import Passage
 from spacy_noisyner.training import agreement
 from spacy_noisyner.training.agreement import closest_to_labels, entity_agreement
 from spacy_noisyner.training.phase import Network

@@ -5,16 +5,11 @@ import pytest
 import spacy
 import torch
 
-from spacy_noisyner.data.passages import Passage
+from spacy_noisyner.corpus.passages import Passage
 from spacy_noisyner.training.callbacks import create_plain_callback, create_scdl_callback
 from spacy_noisyner.training.doubt import RandomDoubt, ShapeDoubt
 from spacy_noisyner.training.fitted_rules import FittedRules
-from spacy_noisyner.training.label_rules import (
-    CalendarRule,
-    EdgeRule,
-    StopWordRule,
-    rules_for,
-)
+from spacy_noisyner.training.label_rules import CalendarRule, EdgeRule, StopWordRule, rules_for
 from spacy_noisyner.training.plain_words import calendar_words
 
 

@@ -14,15 +14,15 @@ from spacy.vocab import Vocab
 from typer.testing import CliRunner
 
 from spacy_noisyner.cli.app import app
-from spacy_noisyner.data.passages import Passage
+from spacy_noisyner.corpus.passages import Passage
 from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.jobs import train
+from spacy_noisyner.jobs.interruption import Interrupted
+from spacy_noisyner.jobs.template import ROOT
+from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.training import noise
 from spacy_noisyner.training.noise import NoiseEstimate, estimate_noise, strings_mostly_outside
 from spacy_noisyner.training.probe import entity_probabilities
-from spacy_noisyner.workflows import train
-from spacy_noisyner.workflows.interruption import Interrupted
-from spacy_noisyner.workflows.template import ROOT
-from spacy_noisyner.workflows.train import train_recipe
 from tests import toy
 
 CALLBACK = "training.before_update"

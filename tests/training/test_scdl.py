@@ -5,7 +5,7 @@ import pytest
 import torch
 from thinc.api import Adam
 
-from spacy_noisyner.data.passages import Passage
+from spacy_noisyner.corpus.passages import Passage
 from spacy_noisyner.training.merging import MergingPhase
 from spacy_noisyner.training.phase import Ramp
 from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings

@@ -1,0 +1,1 @@
+"""Label states, alignment, readers and writers."""

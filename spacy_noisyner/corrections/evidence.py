@@ -1,0 +1,119 @@
+"""A training set beside its out-of-fold predictions, and how it labels each string."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from spacy.tokens import Doc
+from tqdm import tqdm
+
+from ..corpus.docs import marks_of
+from ..corpus.records import Place, show
+from ..corpus.spelling import spelling
+from .finding import SearchedText, Stretch, StringFinder, entities_of, overlapping
+
+UNLABELLED = ""
+# For each string, how many of its mentions have each label.
+Usage = dict[str, Counter[str]]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One training text. All offsets point into it."""
+
+    text: SearchedText
+    gold: list[Stretch]
+    unknown: list[Stretch]
+    predicted: list[Stretch]
+    unknown_to_model: list[Stretch]
+
+    def is_mention(self, place: Stretch) -> bool:
+        """Whether the labels judge `place` by itself: it is known, and no part of an entity."""
+        return not overlapping(self.unknown, place) and all(
+            place.holds(entity) for entity in overlapping(self.gold, place)
+        )
+
+    def is_judged(self, place: Stretch) -> bool:
+        return not (overlapping(self.unknown, place) or overlapping(self.unknown_to_model, place))
+
+    def is_gold(self, entity: Stretch) -> bool:
+        return entity in overlapping(self.gold, entity)
+
+
+def in_order_of(
+    train: Sequence[Doc], predictions: Sequence[Doc], train_name: str, predictions_name: str
+) -> list[Doc]:
+    """Texts are paired in any order and apart from white space, which some formats lose."""
+    waiting: dict[str, deque[int]] = defaultdict(deque)
+    for index, doc in enumerate(train):
+        waiting[_squeezed(doc)].append(index)
+    # Some formats cannot hold a blank text, which has nothing to predict.
+    partners = {index: train[index] for index in waiting[""]}
+    for number, doc in enumerate(predictions, 1):
+        if not (text := _squeezed(doc)):
+            continue
+        if not (indices := waiting.get(text)):
+            raise Place(predictions_name, record=number).error(
+                f"the text {show(doc.text)} is not in {train_name}, or not as often. Give the "
+                "out-of-fold predictions for that file, which `noisyner crossval` writes."
+            )
+        partners[indices.popleft()] = doc
+    if len(partners) < len(train):
+        index = next(index for index in range(len(train)) if index not in partners)
+        raise Place(train_name, record=index + 1).error(
+            f"the text {show(train[index].text)} has no prediction in {predictions_name}. Give "
+            "out-of-fold predictions for every text, which `noisyner crossval` writes."
+        )
+    return [partners[index] for index in range(len(train))]
+
+
+def pair_up(
+    train: Sequence[Doc], predictions: Sequence[Doc], train_name: str, predictions_name: str
+) -> list[Sample]:
+    partners = in_order_of(train, predictions, train_name, predictions_name)
+    finder = StringFinder(spelling(s.text) for doc in (*train, *predictions) for s in doc.ents)
+    samples = []
+    for index, doc in enumerate(tqdm(train, unit=" texts", delay=2, leave=False, disable=None)):
+        text, other = finder.search(doc), partners[index]
+        predicted, unknown_to_model = (
+            list(_moved(stretches, other.text, text.text))
+            for stretches in (entities_of(other), _unknown(other))
+        )
+        samples.append(Sample(text, entities_of(doc), _unknown(doc), predicted, unknown_to_model))
+    return samples
+
+
+def count_usage(samples: Sequence[Sample]) -> Usage:
+    usage: Usage = defaultdict(Counter)
+    for sample in samples:
+        labelled = {entity[:2] for entity in sample.gold}
+        for entity in sample.gold:
+            usage[sample.text.string_at(entity)][entity.label] += 1
+        for string, places in sample.text.places.items():
+            for place in places:
+                if place[:2] not in labelled and sample.is_mention(place):
+                    usage[string][UNLABELLED] += 1
+    return usage
+
+
+def _squeezed(doc: Doc) -> str:
+    return "".join(doc.text.split())
+
+
+def _unknown(doc: Doc) -> list[Stretch]:
+    text = doc.text
+    marks = (mark for mark in marks_of(doc) if len(mark.labels) != 1)
+    return [Stretch(m.start, m.end) for m in marks if not text[m.start : m.end].isspace()]
+
+
+def _moved(stretches: Sequence[Stretch], source: str, target: str) -> Iterator[Stretch]:
+    """From offsets in `source` to offsets in `target`, which differs only in white space."""
+    if not stretches:
+        return
+    visible = (
+        [i for i, char in enumerate(text) if not char.isspace()] for text in (source, target)
+    )
+    to_target = dict(zip(*visible, strict=True))
+    for start, end, label in stretches:
+        if offsets := [to_target[i] for i in range(start, end) if i in to_target]:
+            yield Stretch(offsets[0], offsets[-1] + 1, label)

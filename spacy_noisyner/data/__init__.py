@@ -1,1 +1,0 @@
-"""Labels, file formats and term lists. Nothing here uses torch."""

@@ -1,1 +1,0 @@
-"""Scores. Nothing here uses torch."""

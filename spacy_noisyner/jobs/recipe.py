@@ -1,0 +1,185 @@
+"""From a recipe and the user's choices to one complete spaCy config."""
+
+import configparser
+import math
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from catalogue import RegistryError
+from spacy.training.initialize import get_sourced_components
+from spacy.util import dot_to_object, load_config, load_model_from_config, set_dot_to_object
+from thinc.api import Config, ConfigValidationError
+
+from ..corpus.language import blank_language
+from ..corpus.reading import ReadOptions
+from ..errors import NoisyNerError
+from ..models.pretrained import resolve_encoder_name
+from ..training.inputs import count_steps, has_fixed_batch_size
+from ..training.log import logger
+from .setting_checks import check_settings, clean_corpus_name
+from .template import ROOT
+
+NATIVE_ENCODER = "spacy-noisyner.TransformerEncoder.v1"
+NATIVE_READER = "spacy-noisyner.Corpus.v1"
+NOISE = "training.before_update.noise"
+WARMUP_EPOCHS = "training.before_update.warmup_epochs"
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in (ROOT / "configs").glob("*.cfg"))
+
+
+def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
+    """The recipe with every default filled in, so that an override can reach any setting.
+
+    Its variables stay variables, so that the config which a run saves can serve another run.
+    """
+    path = ROOT / "configs" / f"{recipe}.cfg" if recipe in recipe_names() else Path(recipe)
+    if not path.is_file():
+        raise NoisyNerError(
+            f"There is no recipe '{recipe}'. Give the path of a config, or one of these: "
+            f"{', '.join(recipe_names())}."
+        )
+    with config_errors(recipe):
+        config = load_config(path)
+        # The language decides the default tokenizer, so it comes before the other defaults.
+        lang = overrides.get("nlp.lang", config.get("nlp", {}).get("lang"))
+        if not lang or "components" not in config:
+            raise NoisyNerError(
+                f"The config '{recipe}' needs nlp.lang and [components]. Start from a copy of "
+                "scdl.cfg, which `noisyner init` writes."
+            )
+        config.setdefault("nlp", {})["lang"] = blank_language(lang).lang
+        sourced = get_sourced_components(config)
+        config = load_model_from_config(config, auto_fill=True).config
+        config = Config().from_str(config.to_str(interpolate=False), interpolate=False)
+        # Filling puts a factory in each source's place, which would lose its weights or patterns.
+        config["components"].update(sourced)
+        if overrides.get("paths.clean") and not clean_corpus_name(config):
+            raise NoisyNerError(
+                f"The recipe '{recipe}' takes no clean set. Leave out --clean, or use one that has "
+                "paths.clean, corpora.clean and clean_corpus, as scdl.cfg does."
+            )
+        if NOISE in overrides and not (config["training"]["before_update"] or {}).get("noise"):
+            raise NoisyNerError(
+                f"The recipe '{recipe}' does not adapt to the kind of noise. Leave out --noise, or "
+                f"use one that sets {NOISE}, as scdl.cfg does."
+            )
+        for name, value in overrides.items():
+            _override(config, name, value)
+        check_settings(config.interpolate(), overrides)
+        return config
+
+
+def choose_encoders(
+    config: Config, encoder: str | None, peer_encoder: str | None, overrides: Collection[str] = ()
+) -> list[str]:
+    """Name each encoder in full, by an override, a flag or the language, and return the names."""
+    models = [f"components.{name}.model" for name in config["components"]]
+    own = [path for model in models if (path := _encoder_path(config, model))]
+    peer = _encoder_path(config, "training.before_update.peer")
+    if peer_encoder and not peer:
+        raise NoisyNerError("This recipe has no peer network. Leave out --peer-encoder.")
+    if encoder and not own:
+        raise NoisyNerError(f"This recipe builds no {NATIVE_ENCODER}. Leave out --encoder.")
+    choices = dict.fromkeys(own, encoder) | ({peer: peer_encoder or encoder} if peer else {})
+    for path, choice in choices.items():
+        block = dot_to_object(config, path)
+        name = choice if choice and f"{path}.name" not in overrides else block["name"]
+        block["name"] = resolve_encoder_name(name, config["nlp"]["lang"])
+    return [dot_to_object(config, path)["name"] for path in choices]
+
+
+def set_read_options(config: Config, options: ReadOptions) -> None:
+    """Hand the reading flags that the user gave to each corpus."""
+    given = {k: v for k, v in asdict(options).items() if v != getattr(ReadOptions, k)}
+    if not given:
+        return
+    if (names := native_corpora(config)) != _corpora(config):
+        raise NoisyNerError(f"The reading flags need a recipe that reads with {NATIVE_READER}.")
+    for name in names:
+        corpus = dot_to_object(config, name)
+        corpus["options"] = (corpus["options"] or {}) | given
+
+
+def native_corpora(config: Config) -> list[str]:
+    """The dotted names of those of the run's corpora that this plugin reads."""
+    names = _corpora(config)
+    return [name for name in names if dot_to_object(config, name).get("@readers") == NATIVE_READER]
+
+
+def fit_batch_size(config: Config, lengths: Sequence[int], overrides: dict[str, Any]) -> None:
+    """The schedule counts steps, so a step on long texts must not cost several on sentences."""
+    values = config.interpolate()
+    words = values.get("schedule", {}).get("batch_words")
+    is_set_by_user = "training.batcher.size" in overrides
+    if words and not is_set_by_user and has_fixed_batch_size(values["training"]):
+        size = values["training"]["batcher"]["size"]
+        fitting = max(1, round(words * len(lengths) / sum(lengths)))
+        if fitting < size:
+            logger.info(f"A batch is {fitting} texts, not {size}, to fit schedule.batch_words.")
+            config["training"]["batcher"]["size"] = fitting
+
+
+def fit_schedule(
+    config: Config, steps_in_epoch: int, n_entities: int, overrides: dict[str, Any]
+) -> None:
+    """Apply the recipe's [schedule] to this corpus, except to what the user has set."""
+    values = config.interpolate()
+    if not config.pop("schedule", None):
+        return
+    training, callback = config["training"], config["training"]["before_update"] or {}
+    epochs = math.ceil(values["schedule"]["phase_steps"] / steps_in_epoch)
+    # Where entities are sparse, the steps alone leave a network that hardly finds any.
+    for_entities = math.ceil(values["schedule"]["phase_entities"] / max(1, n_entities))
+    epochs = min(max(epochs, for_entities), 2 * epochs)
+    epochs = max(epochs, values["schedule"]["phase_epochs"])
+    fits_warmup = "warmup_epochs" in callback and WARMUP_EPOCHS not in overrides
+    if overrides.keys().isdisjoint(["training.max_epochs", "training.max_steps"]):
+        if fits_warmup:
+            callback["warmup_epochs"] = epochs
+        training["max_epochs"] = epochs + callback.get("warmup_epochs", 0)
+    elif "training.max_epochs" not in overrides:
+        training["max_epochs"] = 0
+    n_steps = count_steps(config.interpolate()["training"], steps_in_epoch)
+    if fits_warmup:
+        callback["warmup_epochs"] = max(1, n_steps // (2 * steps_in_epoch))
+    if "training.eval_frequency" not in overrides:
+        training["eval_frequency"] = math.ceil(n_steps / values["schedule"]["evaluations"])
+
+
+@contextmanager
+def config_errors(recipe: str) -> Iterator[None]:
+    try:
+        yield
+    except (ConfigValidationError, RegistryError, configparser.Error, UnicodeDecodeError) as error:
+        raise NoisyNerError(f"The config '{recipe}' is not valid.\n{str(error).strip()}") from error
+
+
+def _corpora(config: Config) -> list[str]:
+    names = [config["training"][key] for key in ("train_corpus", "dev_corpus")]
+    return names + ([clean] if (clean := clean_corpus_name(config)) else [])
+
+
+def _encoder_path(config: Config, model: str) -> str | None:
+    # A wrapper, such as FGM, has the encoder inside it.
+    for path in (f"{model}.encoder", f"{model}.encoder.encoder"):
+        with suppress(KeyError):
+            if dot_to_object(config, f"{path}.@architectures") == NATIVE_ENCODER:
+                return path
+    return None
+
+
+def _override(config: Config, name: str, value: Any) -> None:
+    if name.startswith("paths.") and "$" in str(value):
+        raise NoisyNerError(f"A spaCy config would read the $ in {value} as a variable. Rename it.")
+    try:
+        dot_to_object(config, name)
+    except KeyError:
+        raise NoisyNerError(
+            f"The recipe has no setting '{name}'. docs/configuration.md lists the settings."
+        ) from None
+    set_dot_to_object(config, name, value)

@@ -1,0 +1,81 @@
+"""Writing what a finished run keeps beside its model, for reports and audits."""
+
+import json
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from numpy.typing import NDArray
+from safetensors.numpy import save_file
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ..audit.result import Audit
+from ..audit.run_record import FORMAT_VERSION, RunRecord, digest_of_words
+from ..corpus.language import load_pipeline
+from ..corpus.tags import TagSet
+from ..corpus.writing import atomic_file
+from ..pipeline.base import threshold_of
+from ..report import render_report
+from ..scoring.comparison import System, compare, names_in
+from ..scoring.lookup import Lookup
+from ..training import results
+from ..training.log import logger
+from ..training.selection import META_KEY
+from .systems import examples_of, kind_of
+
+
+def write_probabilities(folder: Path, arrays: Mapping[str, NDArray], tag_set: TagSet) -> None:
+    header = json.dumps({"format_version": FORMAT_VERSION, "tags": tag_set.names})
+    save_file(dict(arrays), folder / results.PROBABILITIES, metadata={"header": header})
+    # safetensors makes its files private.
+    shutil.copymode(folder / results.METRICS, folder / results.PROBABILITIES)
+
+
+def write_reports(
+    folder: Path, nlp: Language | None, train: Sequence[Example], dev: Sequence[Example], lang: str
+) -> None:
+    """Those that a finished run lacks. They follow the model, so that they can never cost it."""
+    model = folder / results.MODEL
+    if not (folder / results.SUMMARY).exists():
+        _write_summary(folder, nlp or load_pipeline(str(model)), train, dev)
+    if not (folder / results.REPORT).exists() and (run := RunRecord.beside(model)):
+        logger.info(f"Writing {folder / results.REPORT}")
+        _write_report(run, [example.reference for example in train], lang)
+
+
+def _write_summary(
+    folder: Path, nlp: Language, train: Sequence[Example], dev: Sequence[Example]
+) -> None:
+    labelled, gold = ([example.reference for example in side] for side in (train, dev))
+    names, comparison = names_in(labelled), None
+    if gold:
+        systems = [
+            System(kind_of(nlp), examples_of(nlp.pipe, gold, "Scoring"), threshold_of(nlp)),
+            System("list of labelled names", examples_of(Lookup(labelled).pipe, gold, "List")),
+        ]
+        comparison = compare(systems, names)
+    summary = {
+        "format_version": FORMAT_VERSION,
+        "fingerprint": nlp.meta[META_KEY]["fingerprint"],
+        "words": digest_of_words(example.predicted for example in train),
+        "names": sorted(names),
+        "dev": comparison,
+    }
+    with atomic_file(folder / results.SUMMARY) as stream:
+        stream.write(json.dumps(summary).encode())
+
+
+def _write_report(run: RunRecord, docs: Sequence[Doc], lang: str) -> None:
+    opinions = run.opinions_on(docs)
+    page = render_report(
+        "Training report",
+        lang,
+        comparison=run.dev,
+        on_dev=True,
+        metrics=run.metrics,
+        audit=Audit(docs, opinions) if opinions else None,
+    )
+    with atomic_file(run.folder / results.REPORT) as stream:
+        stream.write(page)

@@ -1,0 +1,53 @@
+"""The HTML report: one file, which needs no network."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ..audit.result import Audit
+from ..scoring.comparison import Comparison
+from .curves import plot_curves
+from .decisions import decisions_of
+from .verdict import verdict_of
+
+SCRIPTS = ("zip.js", "findings.js")
+
+
+def render_report(
+    title: str,
+    lang: str,
+    *,
+    comparison: Comparison | None = None,
+    on_dev: bool = False,
+    metrics: Sequence[dict[str, Any]] = (),
+    audit: Audit | None = None,
+) -> bytes:
+    """`lang` is that of the users' text. With `on_dev`, the scored set also chose the model."""
+    templates = Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["percent"] = lambda share: "–" if share is None else f"{share * 100:.1f}"
+    templates.filters["commas"] = "{:,}".format
+    templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    script = "".join((files(__name__) / name).read_text(encoding="utf-8") for name in SCRIPTS)
+    page = templates.get_template("page.html").render(
+        title=title,
+        lang="" if lang == "xx" else lang,
+        comparison=comparison,
+        verdict=verdict_of(comparison) if comparison else [],
+        on_dev=on_dev,
+        plot=plot_curves(metrics),
+        decisions=decisions_of(audit) if audit else None,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    # A file's name can hold bytes that are no character.
+    return page.encode(errors="replace")

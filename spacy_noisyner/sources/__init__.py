@@ -1,0 +1,1 @@
+"""What makes labels: term lists and votes."""

@@ -1,0 +1,66 @@
+"""Labels texts with a term list."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ...corpus.account import Account, Cause
+from ...corpus.docs import set_marks, split_tokens
+from ...corpus.language import looks_unspaced, token_gap
+from ...corpus.options import ReadOptions
+from ...corpus.reading import count_doc, read_texts
+from ...corpus.records import show
+from ...errors import NoisyNerError
+from .matcher import TermMatcher
+from .report import TermReport
+
+UNTYPED = Cause("term-untyped", "made unknown", "span", "the term has no type", routine=True)
+CONFLICT = Cause(
+    "term-conflict",
+    "made unknown",
+    "span",
+    "the term is listed under several labels, so its type is open",
+    routine=True,
+)
+
+_EXAMPLES = 3
+
+
+def label_texts(
+    paths: Sequence[Path],
+    matcher: TermMatcher,
+    nlp: Language,
+    options: ReadOptions | None = None,
+    account: Account | None = None,
+    report: TermReport | None = None,
+) -> Iterator[Doc]:
+    """Stream the texts with the matches as entities, and the rest as O."""
+    account = account or Account()
+    report = report or TermReport(matcher)
+    first_texts: list[str] = []
+    uncounted = Account()
+    for record, doc in read_texts(paths, nlp, options, account):
+        has_own_tokens = record.doc is not None or record.tokens is not None
+        matches = matcher.find(doc, record.text, before_full_stops=not has_own_tokens)
+        marks = [match.mark for match in matches]
+        # Parting "D." for the term "vitamin D" mends no fault of the input, so is not counted.
+        doc = split_tokens(doc, marks, record.place, uncounted)
+        set_marks(doc, marks)
+        for match in matches:
+            if len(match.labels) != 1:
+                account.add(CONFLICT if match.labels else UNTYPED, record.place, match.entry.text)
+        if len(first_texts) < _EXAMPLES:
+            first_texts.append(record.text)
+        report.add(doc, matches)
+        yield count_doc(doc, account)
+    if not report.matches:
+        terms = ", ".join(show(entry.text) for entry in matcher.entries[:_EXAMPLES])
+        remedy = "Check that these are the terms and not their labels, and that --lang is right."
+        if token_gap(nlp.vocab.lang) and looks_unspaced("".join(first_texts)):
+            remedy = "For Chinese, pass --lang zh."
+        raise NoisyNerError(
+            f"No term matches any text. The first terms are {terms}. "
+            f"The first texts are {', '.join(map(show, first_texts))}. {remedy}"
+        )

@@ -1,0 +1,176 @@
+from functools import partial
+
+import pytest
+import spacy
+import srsly
+import torch
+from safetensors.numpy import load_file
+from spacy.cli.train import train as spacy_train
+from spacy.tokens import Doc, DocBin
+from spacy.training import Example
+from spacy.vocab import Vocab
+from typer.testing import CliRunner
+
+from spacy_noisyner.cli.app import app
+from spacy_noisyner.corpus.tags import TagSet
+from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.jobs.crossval import cross_validate
+from spacy_noisyner.jobs.job_data import JobData
+from spacy_noisyner.jobs.template import ROOT
+from spacy_noisyner.jobs.train import train_recipe
+from spacy_noisyner.training.clean import CleanPhase, draw_batches
+from spacy_noisyner.training.student import Student
+from tests import toy
+
+EPOCHS = "training.before_update.clean_epochs"
+
+
+def saved(docs, path):
+    DocBin(docs=docs).to_disk(path)
+    return str(path)
+
+
+def corrected(n):
+    """The first sentences of the noisy training set, with every name labelled."""
+    return toy.toy_docs(n, seed=1)
+
+
+def test_a_few_clean_sentences_undo_what_the_noisy_labels_teach(make_job, corpus, tmp_path):
+    train = saved(toy.toy_docs(96, seed=1, missed=0.9), tmp_path / "train.spacy")
+    clean = saved(toy.toy_docs(32, seed=5), tmp_path / "clean.spacy")
+    scores = []
+    for name, extra in {"without": {}, "with": {"paths.clean": clean, EPOCHS: 75}}.items():
+        overrides = {"paths.train": train, "paths.dev": None} | extra
+        nlp = spacy.load(train_recipe(make_job(tmp_path / name, overrides, recipe="plain")))
+        dev = spacy.training.Corpus(corpus / "dev.spacy", gold_preproc=True)(nlp)
+        scores.append(nlp.evaluate(dev)["ents_f"])
+    assert scores[0] < 0.3 and scores[1] > 0.8
+    assert (nlp.meta["noisyner"]["phase"], nlp.meta["noisyner"]["step"]) == ("clean training", 174)
+    assert not nlp.meta.get("performance")
+
+
+@pytest.mark.parametrize("accumulation", [1, 2])
+def test_clean_labels_are_learned_last_as_given_and_their_copies_never(
+    accumulation, make_job, tmp_path, monkeypatch
+):
+    # The stop-word rule would remove this entity from a noisy sentence.
+    docs = [*corrected(15), Doc(Vocab(), ["we", "ok"], ents=["B-PER", "O"])]
+    expected = {tuple(token.text for token in doc): [t.ent_iob_ for t in doc] for doc in docs}
+    seen, labelled = [], []
+    learn, learn_labels = Student.learn, Student.learn_labels
+    monkeypatch.setattr(Student, "learn", lambda s, t, *a: seen.extend(t) or learn(s, t, *a))
+    monkeypatch.setattr(
+        Student, "learn_labels", lambda s, p, d: labelled.extend(p) or learn_labels(s, p, d)
+    )
+    overrides = {"paths.clean": saved(docs, tmp_path / "clean.spacy"), EPOCHS: 3}
+    train_recipe(make_job(tmp_path, overrides | {"training.accumulate_gradient": accumulation}))
+
+    n_clean = 2 * 3 * len(docs)
+    assert expected.keys().isdisjoint(seen[:-n_clean])
+    assert sorted(seen[-n_clean:]) == sorted([*expected] * 6)
+    for passage in labelled[-n_clean:]:
+        assert (passage.allowed.sum(axis=1) == 1).all()
+        assert ["OBIBI"[tag] for tag in passage.certain_tags] == expected[passage.words]
+    rows = list(srsly.read_jsonl(tmp_path / "metrics.jsonl"))
+    assert [(row["step"], row["phase"]) for row in rows[-2:]] == [
+        (24, "SCDL"),
+        (27, "clean training"),
+    ]
+    probabilities = load_file(tmp_path / "train-probabilities.safetensors")
+    assert len(probabilities["student 1"]) == sum(map(len, corrected(96)))
+
+
+def test_the_students_go_on_from_their_teachers(make_job, tmp_path, monkeypatch):
+    begin, same = CleanPhase.begin, []
+
+    def compare(phase):
+        for teacher in phase._previous.networks()[:2]:
+            student = phase.students[teacher.pair - 1].tagger
+            same.append(torch.equal(student.head.linear.weight, teacher.tagger.head.linear.weight))
+
+    monkeypatch.setattr(CleanPhase, "begin", lambda p: [compare(p), begin(p), compare(p)])
+    clean = saved(corrected(4), tmp_path / "clean.spacy")
+    train_recipe(make_job(tmp_path, {"paths.clean": clean, EPOCHS: 1}))
+    assert same == [False, False, True, True]
+
+
+@pytest.mark.parametrize(("n_texts", "epochs"), [(1, 15), (50, 15), (160, 6), (800, 3)])
+def test_the_length_follows_the_clean_set(n_texts, epochs):
+    examples = [Example(doc, doc) for doc in corrected(n_texts)]
+    batcher = partial(spacy.util.minibatch, size=16)
+    batches = draw_batches(examples, TagSet(["LOC", "PER"]), batcher, None, seed=0)
+    assert sum(map(len, batches)) == epochs * n_texts
+
+
+def test_spacy_train_finishes_on_the_clean_set_too(corpus, bert, tmp_path):
+    overrides = {
+        "paths.train": str(corpus / "train.spacy"),
+        "paths.clean": saved(corrected(16), tmp_path / "clean.spacy"),
+        "components.noisy_ner.model.encoder.name": bert,
+        "training.max_epochs": 2,
+    }
+    spacy_train(ROOT / "configs/plain.cfg", tmp_path, overrides=overrides)
+    shipped = spacy.load(tmp_path / "model-last").meta["noisyner"]
+    assert (shipped["phase"], shipped["step"]) == ("clean training", 12 + 15)
+
+
+def test_patience_skips_to_the_clean_set_and_an_earlier_choice_is_told(make_job, tmp_path, capsys):
+    clean = {"paths.clean": saved(corrected(16), tmp_path / "clean.spacy"), EPOCHS: 7}
+    stuck = {"training.optimizer.learn_rate": 0.0, "training.patience": 6}
+    train_recipe(make_job(tmp_path, clean | stuck, recipe="plain"))
+    assert [row["step"] for row in srsly.read_jsonl(tmp_path / "metrics.jsonl")] == [6, 12, 30, 31]
+    assert "has not learned from it" in capsys.readouterr().out
+
+
+def test_the_flag_takes_reading_flags_and_its_config_serves_again(bert, tmp_path):
+    (tmp_path / "train.conll").write_bytes("é O\nAnn B-PER\n\nok O\n".encode("cp1252"))
+    (tmp_path / "clean.conll").write_bytes("é O\nCy B-PER\n".encode("cp1252"))
+    command = ["train", str(tmp_path / "train.conll"), "--encoder", bert, "--recipe"]
+    first = ["medical-crf", "--clean", str(tmp_path / "clean.conll"), "--encoding", "cp1252"]
+    for name, flags, epochs in [("a", first, 2), ("b", [str(tmp_path / "a/config.cfg")], 5)]:
+        flags = [*flags, "--training.max_epochs", str(epochs), "-o", str(tmp_path / name)]
+        assert CliRunner().invoke(app, command + flags, catch_exceptions=False).exit_code == 0
+        assert spacy.load(tmp_path / name / "model-best").meta["noisyner"]["step"] == epochs + 2
+
+
+def test_a_corrected_clean_set_makes_another_run(make_job, tmp_path):
+    job = make_job(tmp_path, {"paths.clean": str(tmp_path / "c.spacy"), EPOCHS: 1}, recipe="plain")
+    saved(corrected(4), tmp_path / "c.spacy")
+    train_recipe(job)
+    saved(corrected(5), tmp_path / "c.spacy")
+    with pytest.raises(NoisyNerError, match="--overwrite"):
+        train_recipe(job)
+
+
+@pytest.mark.parametrize(
+    ("docs", "recipe", "message"),
+    [
+        (corrected(96), "scdl", "no noisy label is left"),
+        ([Doc(Vocab(), ["Ann"], ents=["B-PERSON"])], "scdl", "has PERSON, and .* only LOC, PER"),
+        ([Doc(Vocab(), ["ok"], ents=["O"])], "scdl", "The clean set .* has no entities"),
+        (corrected(4), "paper-wikigold", "takes no clean set"),
+        (corrected(4), "cnn", "takes no clean set"),
+    ],
+)
+def test_a_clean_set_that_cannot_serve_is_refused(docs, recipe, message, make_job, tmp_path):
+    job = make_job(tmp_path, {"paths.clean": saved(docs, tmp_path / "c.spacy")}, recipe=recipe)
+    with pytest.raises(NoisyNerError, match=message):
+        train_recipe(job)
+
+
+def test_jobs_of_several_runs_refuse_one(make_job, tmp_path):
+    job = make_job(tmp_path, {"paths.clean": saved(corrected(4), tmp_path / "clean.spacy")})
+    with pytest.raises(NoisyNerError, match="only `noisyner train`"):
+        JobData.read(job, None, print)
+    first = make_job(tmp_path, recipe="plain")
+    with pytest.raises(NoisyNerError, match="only `noisyner train`"):
+        cross_validate([first, job], JobData.read(first, None, print), 2, "folds", print)
+
+
+def test_it_warns_of_dev_texts_and_absent_labels(make_job, tmp_path, capsys):
+    docs = [doc for doc in toy.toy_docs(24, seed=2) if {e.label_ for e in doc.ents} == {"PER"}]
+    clean = saved(docs, tmp_path / "clean.spacy")
+    train_recipe(make_job(tmp_path, {"paths.clean": clean, EPOCHS: 1}, recipe="plain"))
+    log = capsys.readouterr().out
+    assert f"{len(docs)} of the 24 dev texts are also trained on" in log
+    assert "The clean set has no LOC." in log

@@ -1,0 +1,64 @@
+import json
+
+import pytest
+import spacy
+from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
+
+from spacy_noisyner.jobs.crossval import assign_folds, cross_validate
+from spacy_noisyner.jobs.job_data import JobData
+from spacy_noisyner.jobs.quantize import quantize_pipeline
+from spacy_noisyner.jobs.train import train_recipe
+from tests import toy
+
+pytestmark = pytest.mark.filterwarnings("error:The lexicon was built from other texts")
+
+OWN, PEER = "components.noisy_ner.model.lexicon", "training.before_update.peer.lexicon"
+
+
+def names(model):
+    rows = json.loads((model / "noisy_ner/lexicon.json").read_text(encoding="utf-8"))
+    return {" ".join(words) for words, _ in rows}
+
+
+def naming(word):
+    return Doc(Vocab(), ["we", "met", word, "today", "."], ents=["O", "O", "B-PER", "O", "O"])
+
+
+def saved(docs, path):
+    DocBin(docs=docs).to_disk(path)
+    return str(path)
+
+
+@pytest.mark.parametrize("recipe", ["plain", "scdl"])
+def test_a_run_counts_the_noisy_labels_after_the_rules(make_job, tmp_path, recipe):
+    overrides = {
+        OWN: True,
+        "paths.train": saved([*toy.toy_docs(95, seed=1), naming("the")], tmp_path / "train.spacy"),
+        "paths.clean": saved([*toy.toy_docs(4, seed=1), naming("Zed")], tmp_path / "clean.spacy"),
+        "training.before_update.stop_word_rule": True,
+    }
+    if recipe == "scdl":
+        overrides |= {PEER: True, "training.before_update.noise": "missing"}
+        overrides["training.before_update.warmup_epochs"] = 2
+    model = train_recipe(make_job(tmp_path / "run", overrides, recipe=recipe))
+    assert names(model) == {name for own in toy.NAMES.values() for name in own}
+
+
+def test_no_fold_knows_a_name_from_its_held_out_text_and_quantizing_keeps_the_rest(
+    make_job, tmp_path
+):
+    train = saved([naming("Zed"), *toy.toy_docs(95, seed=1)], tmp_path / "train.spacy")
+    job = make_job(tmp_path / "run", {OWN: True, "paths.train": train}, recipe="plain")
+    data = JobData.read(job, None, print)
+    cross_validate([job], data, 2, "folds", print)
+    held_out = assign_folds(data.train, 2, seed=0)[0]
+    models = {fold: job.output / f"members/plain/fold-{fold}/model-best" for fold in (1, 2)}
+    assert [fold for fold, model in models.items() if "Zed" not in names(model)] == [held_out]
+
+    quantize_pipeline(str(models[1]), tmp_path / "int8", print)
+    assert names(tmp_path / "int8") == names(models[1])
+    assert [span.text for span in spacy.load(tmp_path / "int8")("we met Ann in Rome.").ents] == [
+        "Ann",
+        "Rome",
+    ]

@@ -1,0 +1,44 @@
+import shutil
+from pathlib import Path
+
+import pytest
+import spacy
+from spacy.tokens import DocBin
+
+from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.jobs.prepare import find_data_set, prepare_corpus
+from spacy_noisyner.jobs.template import ROOT, write_project
+
+
+def test_the_sample_is_labelled_from_its_terms_without_repairs_to_dev_or_test(tmp_path):
+    files = find_data_set("sample", ROOT / "assets", "en")
+    _, dev, test = (summary for _, summary in prepare_corpus(files, tmp_path, "en"))
+    assert len(dev.splitlines()) == len(test.splitlines()) == 2
+    docs = list(DocBin().from_disk(tmp_path / "train.spacy").get_docs(spacy.blank("en").vocab))
+    assert len(docs) == len(files.train.read_text(encoding="utf-8").splitlines())
+    assert {span.label_ for doc in docs for span in doc.ents} == {"PERSON", "ORG", "LOC"}
+
+
+def test_public_files_are_verified_before_use(tmp_path):
+    with pytest.raises(NoisyNerError, match=r"dev\.json is missing.*assets --extra"):
+        find_data_set("wikigold", tmp_path, "en")
+    (tmp_path / "wikigold").mkdir()
+    (tmp_path / "wikigold/dev.json").write_text("404: Not Found")
+    with pytest.raises(NoisyNerError, match=r"dev\.json has the MD5 .*, not 7fae3f89"):
+        find_data_set("wikigold", tmp_path, "en")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("wikigol", "no data set 'wikigol'"), ("cmedqaner", "is zh")]
+)
+def test_a_wrong_name_or_language_is_refused(name, message):
+    with pytest.raises(NoisyNerError, match=message):
+        find_data_set(name, Path("assets"), "en")
+
+
+def test_a_project_is_never_written_over_another(tmp_path):
+    write_project(tmp_path)
+    shutil.rmtree(tmp_path / "configs")
+    with pytest.raises(NoisyNerError, match=r"project\.yml exists already"):
+        write_project(tmp_path)
+    assert not (tmp_path / "configs").exists()
