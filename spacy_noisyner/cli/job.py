@@ -12,7 +12,7 @@ from spacy.cli._util import parse_config_overrides
 from ..corpus.reading import ReadOptions
 from ..errors import NoisyNerError
 from ..jobs.interruption import Interrupted
-from ..jobs.recipe import recipe_names
+from ..jobs.recipe_files import recipe_names
 from ..jobs.train import TrainingJob
 from .options import with_read_options
 

@@ -5,12 +5,11 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from catalogue import RegistryError
 from spacy.training.initialize import get_sourced_components
-from spacy.util import dot_to_object, load_config, load_model_from_config, set_dot_to_object
+from spacy.util import dot_to_object, load_model_from_config, set_dot_to_object
 from thinc.api import Config, ConfigValidationError
 
 from ..corpus.language import blank_language
@@ -19,8 +18,8 @@ from ..errors import NoisyNerError
 from ..models.pretrained import resolve_encoder_name
 from ..training.inputs import count_steps, has_fixed_batch_size
 from ..training.log import logger
+from .recipe_files import read_recipe
 from .setting_checks import check_settings, clean_corpus_name
-from .template import ROOT
 
 NATIVE_ENCODER = "spacy-noisyner.TransformerEncoder.v1"
 NATIVE_READER = "spacy-noisyner.Corpus.v1"
@@ -28,23 +27,13 @@ NOISE = "training.before_update.noise"
 WARMUP_EPOCHS = "training.before_update.warmup_epochs"
 
 
-def recipe_names() -> list[str]:
-    return sorted(path.stem for path in (ROOT / "configs").glob("*.cfg"))
-
-
 def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
     """The recipe with every default filled in, so that an override can reach any setting.
 
     Its variables stay variables, so that the config which a run saves can serve another run.
     """
-    path = ROOT / "configs" / f"{recipe}.cfg" if recipe in recipe_names() else Path(recipe)
-    if not path.is_file():
-        raise NoisyNerError(
-            f"There is no recipe '{recipe}'. Give the path of a config, or one of these: "
-            f"{', '.join(recipe_names())}."
-        )
     with config_errors(recipe):
-        config = load_config(path)
+        config = read_recipe(recipe)
         # The language decides the default tokenizer, so it comes before the other defaults.
         lang = overrides.get("nlp.lang", config.get("nlp", {}).get("lang"))
         if not lang or "components" not in config:

@@ -4,18 +4,18 @@ import shutil
 from pathlib import Path
 
 from ..errors import NoisyNerError
+from .recipe_files import ROOT, recipe_names, recipe_text
 
-PARTS = ("project.yml", "configs", "assets/sample", "assets/medical-sample")
-
-_PACKAGE = Path(__file__).parents[1]
-# setup.py copies the parts into a wheel. In a checkout they lie beside the package.
-ROOT = _PACKAGE / "_template" if (_PACKAGE / "_template").is_dir() else _PACKAGE.parent
+SAMPLES = ("assets/sample", "assets/medical-sample")
+PARTS = ("project.yml", "configs", *SAMPLES)
 
 
 def write_project(folder: Path) -> None:
     if taken := [part for part in PARTS if (folder / part).exists()]:
         raise NoisyNerError(f"{folder / taken[0]} exists already. Choose a new folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    for part in PARTS:
-        copy = shutil.copytree if (ROOT / part).is_dir() else shutil.copy
-        copy(ROOT / part, folder / part)
+    (folder / "configs").mkdir(parents=True)
+    for name in recipe_names():
+        (folder / "configs" / f"{name}.cfg").write_text(recipe_text(name), encoding="utf-8")
+    for sample in SAMPLES:
+        shutil.copytree(ROOT / sample, folder / sample)
+    shutil.copy(ROOT / "project.yml", folder)

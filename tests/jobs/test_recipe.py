@@ -10,8 +10,8 @@ from spacy_noisyner.jobs.recipe import (
     fit_batch_size,
     fit_schedule,
     load_recipe,
-    recipe_names,
 )
+from spacy_noisyner.jobs.recipe_files import recipe_names
 from spacy_noisyner.jobs.train import train_recipe
 from tests import toy
 
