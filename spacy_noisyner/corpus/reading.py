@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from spacy.language import Language
 from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
+from ..errors import NoisyNerError
 from .account import Account, Cause
 from .alignment import tidy_marks
 from .docs import build_doc, set_marks, tokenise
@@ -23,7 +25,7 @@ from .progress import with_progress
 from .records import Place, Record, show
 from .voting import ALONE, merge_sources
 
-__all__ = ["ReadOptions", "count_doc", "read_docs", "read_sources", "read_texts"]
+__all__ = ["ReadOptions", "companions", "count_doc", "read_docs", "read_sources", "read_texts"]
 
 BROKEN_CHARACTER = Cause(
     "broken-character", "repaired", "record", "half a surrogate pair is replaced by U+FFFD"
@@ -79,6 +81,17 @@ def read_texts(
                     token.ent_id = token.ent_kb_id = 0
                 set_marks(doc, [], complete=False)
             yield record, doc
+
+
+def companions(path: Path, options: ReadOptions) -> list[Path]:
+    """The other files that reading `path` would open, but for those inside a folder or zip."""
+    found = [Path(options.text_file)] if options.text_file else []
+    # Reading itself reports a fault.
+    with suppress(NoisyNerError, OSError):
+        if path.is_file() and path.suffix.lower() != ".zip":
+            for file, format in choose_formats([InputFile(path, str(path), Vocab(), options)]):
+                found += filter(None, [format.companion(file)])
+    return [other for other in dict.fromkeys(found) if other != path]
 
 
 def count_doc(doc: Doc, account: Account) -> Doc:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from spacy_noisyner.corpus.reading import ReadOptions, companions
 from spacy_noisyner.errors import NoisyNerError
 from tests.corpus.support import EXPORTS, changes, labelled, read, save, save_zip, shown, span_row
 
@@ -37,6 +38,26 @@ def test_format_is_detected_and_needs_no_repair(name, format):
 def test_a_folder_does_not_offer_a_companion_file_again(folder):
     docs, account = read(EXPORTS / folder)
     assert (shown(docs), account.records) == (EXPECTED, 2)
+
+
+@pytest.mark.parametrize(
+    "name, others",
+    [
+        ("parallel/train_label.txt", ["parallel/train_text.txt"]),
+        ("bond/train.json", ["bond/tag_to_id.json"]),
+        ("brat/a.ann", ["brat/a.txt"]),
+        ("brat/a.txt", ["brat/a.ann"]),
+        ("columns.conll", []),
+        ("missing.conll", []),
+    ],
+)
+def test_companions_are_the_other_files_that_reading_opens(name, others):
+    assert companions(EXPORTS / name, ReadOptions()) == [EXPORTS / other for other in others]
+
+
+def test_companions_of_a_file_that_cannot_be_read(tmp_path):
+    options = ReadOptions(text_file=str(tmp_path / "text.txt"))
+    assert companions(save(tmp_path / "a.json", b"{\xff"), options) == [tmp_path / "text.txt"]
 
 
 @pytest.mark.parametrize("variant", ["label", "data", "labels", "entities", "annotations"])

@@ -80,7 +80,11 @@ def choose_formats(files: Iterable[InputFile]) -> list[tuple[InputFile, Format]]
         else:
             chosen.append((file, formats[name]))
         file.forget_head()
-    companions = {format.companion(file) for file, format in chosen if file.in_folder}
+    # A brat text and its spans name each other, and are read once.
+    companions: set[Path | None] = set()
+    for file, format in chosen:
+        if file.in_folder and file.path not in companions:
+            companions.add(format.companion(file))
     for file in strangers:
         if file.path not in companions and file.suffix != ".conf":
             file.account.add(SKIPPED_FILE, file.at())

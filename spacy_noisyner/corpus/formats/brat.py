@@ -65,5 +65,5 @@ FORMAT = Format(
     suffixes=(".ann",),
     has_offsets=True,
     is_one_text=True,
-    companion=lambda file: file.path.with_suffix(".txt") if file.suffix == ".ann" else None,
+    companion=lambda file: file.path.with_suffix(".txt" if file.suffix == ".ann" else ".ann"),
 )
