@@ -1,4 +1,4 @@
-"""The one exception that users are meant to read."""
+"""The exceptions that users are meant to read."""
 
 from pathlib import Path
 from typing import Any
@@ -10,15 +10,39 @@ class NoisyNerError(ValueError):
     """A fault in the user's input or set-up. The message gives the cause and the remedy."""
 
 
+class InputError(NoisyNerError):
+    """A file cannot be read as it is. The message starts with the place."""
+
+
+class OutputError(NoisyNerError):
+    """A result cannot be written, or writing it would destroy something."""
+
+
+class ConfigError(NoisyNerError):
+    """A recipe or one of its settings is not valid."""
+
+
+class Interrupted(Exception):
+    """Training stopped on a signal, after saving a checkpoint."""
+
+    def __init__(self, signal_number: int, step: int) -> None:
+        super().__init__(signal_number, step)
+        self.exit_code = 128 + signal_number
+        self.step = step
+
+    def __str__(self) -> str:
+        return f"Stopped and saved at step {self.step:,}. Run the same command to resume."
+
+
 def require_share(setting: str, value: float) -> float:
     if not 0 <= value <= 1:
-        raise NoisyNerError(f"The setting {setting} is {value}. Use a number from 0 to 1.")
+        raise ConfigError(f"The setting {setting} is {value}. Use a number from 0 to 1.")
     return value
 
 
 def require_at_least(setting: str, value: float | None, least: int) -> None:
     if value is not None and value < least:
-        raise NoisyNerError(f"The setting {setting} is {value:g}. Use {least} or more.")
+        raise ConfigError(f"The setting {setting} is {value:g}. Use {least} or more.")
 
 
 def require_saved(file: Path) -> Path:

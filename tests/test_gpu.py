@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 from spacy_noisyner.cli.app import app
 from spacy_noisyner.corpus.passages import Passage
-from spacy_noisyner.jobs.interruption import Interrupted
+from spacy_noisyner.errors import Interrupted
 from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.training.merging import MergingPhase
 from spacy_noisyner.training.phase import LabelPhase, Ramp

@@ -11,10 +11,10 @@ from ..audit.run_record import RunRecord
 from ..corpus.account import Account
 from ..corpus.language import load_pipeline
 from ..corpus.reading import ReadOptions, read_docs
-from ..corpus.writing import atomic_file
 from ..errors import NoisyNerError
 from ..jobs.device import use_gpu
 from ..jobs.evaluate import Evaluation
+from ..output import write_file
 from ..scoring.comparison import names_in
 from ..sources.terms import TermMatcher
 from . import options as shared
@@ -69,10 +69,10 @@ def evaluate(
     typer.echo("\n".join(evaluation.verdict()))
     if json_file:
         scores = results.pop("model") | results
-        with atomic_file(json_file) as stream:
+        with write_file(json_file) as stream:
             stream.write(json.dumps(scores, ensure_ascii=False, indent=2).encode() + b"\n")
     if report:
-        with atomic_file(report) as stream:
+        with write_file(report) as stream:
             stream.write(evaluation.report(f"{model} on {test.name}", run, seen))
 
 

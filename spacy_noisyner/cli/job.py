@@ -10,8 +10,7 @@ import typer
 from spacy.cli._util import parse_config_overrides
 
 from ..corpus.reading import ReadOptions
-from ..errors import NoisyNerError
-from ..jobs.interruption import Interrupted
+from ..errors import Interrupted, NoisyNerError
 from ..jobs.recipe_files import recipe_names
 from ..jobs.train import TrainingJob
 from .options import with_read_options

@@ -25,8 +25,9 @@ from ..corpus.files.json_rows import json_bytes
 from ..corpus.formats import all_formats
 from ..corpus.options import ReadOptions
 from ..corpus.progress import with_progress
-from ..corpus.writing import atomic_file, write_docs
+from ..corpus.writing import write_docs
 from ..errors import NoisyNerError
+from ..output import write_file
 from ..sources.terms import TermReport
 
 _WRITERS = [name for name, format in all_formats().items() if format.write]
@@ -102,7 +103,7 @@ def write_and_account(
     """Write `docs`, with progress on a terminal, then print the account."""
     with ExitStack() as stack:
         # Opened first, so that a bad path stops the command before any output exists.
-        stream = stack.enter_context(atomic_file(account_file)) if account_file else None
+        stream = stack.enter_context(write_file(account_file)) if account_file else None
         write_docs(with_progress(docs, "Writing"), output, to, account)
         if stream:
             result = account.to_json() | ({"term_list": report.to_json()} if report else {})

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
 
-from ..errors import NoisyNerError
+from ..errors import InputError
 from .options import CODE_POINTS
 
 
@@ -21,8 +21,8 @@ class Place(NamedTuple):
         record = f", record {self.record}" if self.record else ""
         return f"{self.file}{line}{record}"
 
-    def error(self, message: str) -> NoisyNerError:
-        return NoisyNerError(f"{self}: {message}")
+    def error(self, message: str) -> InputError:
+        return InputError(f"{self}: {message}")
 
 
 class Mark(NamedTuple):

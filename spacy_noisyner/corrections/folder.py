@@ -20,8 +20,8 @@ from ..corpus.files.tables import TABLE_SUFFIXES, check_width, sheets
 from ..corpus.files.workbooks import DateCell
 from ..corpus.options import ReadOptions
 from ..corpus.records import Place, show
-from ..corpus.writing import atomic_file
 from ..errors import NoisyNerError
+from ..output import write_file
 from .deriving import Counts
 from .entries import FIELDS, Correction, parse_correction
 
@@ -87,7 +87,7 @@ def write_corrections(
     # No file takes its place until all are written.
     with ExitStack() as stack:
         for name, content in files.items():
-            stream = stack.enter_context(atomic_file(folder / name))
+            stream = stack.enter_context(write_file(folder / name))
             stream.write(content)
             stream.flush()
     for kind in FIELDS:

@@ -2,14 +2,12 @@
 
 import hashlib
 import io
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
 
 import srsly
-from filelock import FileLock, Timeout
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from tqdm import tqdm
@@ -23,8 +21,8 @@ from ..corpus.options import ReadOptions
 from ..corpus.predicting import labelled_by
 from ..corpus.reading import count_doc, read_texts
 from ..corpus.records import Place
-from ..corpus.writing import atomic_file, new_parents, refusing_unwritable
 from ..errors import NoisyNerError
+from ..output import claim, write_file
 from .cluster import Cluster
 from .device import use_gpu
 from .job_data import Report
@@ -65,7 +63,7 @@ def tagging(
             tagged = (_tag(nlp, shard) for shard in shards)
         n_new = 0
         for path, content in tqdm(tagged, "Tagging", unit=" shards", leave=False, disable=None):
-            with atomic_file(path) as stream:
+            with write_file(path) as stream:
                 stream.write(content)
             n_new += 1
         if n_kept := len(set(paths)) - n_new:
@@ -75,8 +73,10 @@ def tagging(
         for path in paths:
             yield from _read_shard(path, nlp, account, Place(str(output)))
 
-    with new_parents(output), _shard_folder(output, report) as folder:
-        yield tagged_docs(folder)
+    with claim(output.with_name(output.name + "-shards")) as claimed:
+        yield tagged_docs(claimed.work)
+        for shard in claimed.work.glob("*.shard"):
+            shard.unlink()
 
 
 def _identity(model: str, nlp: Language) -> bytes:
@@ -132,25 +132,3 @@ def _read_shard(path: Path, nlp: Language, account: Account, output: Place) -> I
     if n_lost:
         account.add(LOST_USER_DATA, output, count=n_lost)
     return (count_doc(doc, account) for doc in docs_in(stored, nlp.vocab))
-
-
-@contextmanager
-def _shard_folder(output: Path, report: Report) -> Iterator[Path]:
-    folder = output.resolve().parent / f".{output.name}.noisyner-unfinished"
-    with refusing_unwritable(output):
-        folder.mkdir(exist_ok=True)
-    try:
-        with FileLock(folder / "lock", timeout=0):
-            is_finished = False
-            try:
-                yield folder
-                is_finished = True
-            finally:
-                if is_finished or not any(folder.glob("*.shard")):
-                    shutil.rmtree(folder, ignore_errors=True)
-                else:
-                    report(f"What was tagged is kept in {folder}, for the next run to use.")
-    except Timeout:
-        raise NoisyNerError(
-            f"Another run is writing {output}. Wait for it, or choose another name."
-        ) from None

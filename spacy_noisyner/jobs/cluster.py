@@ -11,9 +11,8 @@ from typing import Any, TypeVar
 
 import torch
 
-from ..errors import NoisyNerError
+from ..errors import Interrupted, NoisyNerError
 from ..extras import import_extra
-from .interruption import Interrupted
 
 ItemT = TypeVar("ItemT")
 ResultT = TypeVar("ResultT")

@@ -9,18 +9,6 @@ from typing import Any
 from ..training.log import logger
 
 
-class Interrupted(Exception):
-    """Training stopped on a signal, after saving a checkpoint."""
-
-    def __init__(self, signal_number: int, step: int) -> None:
-        super().__init__(signal_number, step)
-        self.exit_code = 128 + signal_number
-        self._step = step
-
-    def __str__(self) -> str:
-        return f"Stopped and saved at step {self._step:,}. Run the same command to resume."
-
-
 @contextmanager
 def deferred_signals() -> Iterator[list[int]]:
     """Note the first signal in the list given. A second one acts at once."""

@@ -15,7 +15,7 @@ from ..audit.result import Audit
 from ..audit.run_record import FORMAT_VERSION, RunRecord, digest_of_words
 from ..corpus.language import load_pipeline
 from ..corpus.tags import TagSet
-from ..corpus.writing import atomic_file
+from ..output import write_file
 from ..pipeline.base import threshold_of
 from ..report import render_report
 from ..scoring.comparison import System, compare, names_in
@@ -63,7 +63,7 @@ def _write_summary(
         "names": sorted(names),
         "dev": comparison,
     }
-    with atomic_file(folder / results.SUMMARY) as stream:
+    with write_file(folder / results.SUMMARY) as stream:
         stream.write(json.dumps(summary).encode())
 
 
@@ -77,5 +77,5 @@ def _write_report(run: RunRecord, docs: Sequence[Doc], lang: str) -> None:
         metrics=run.metrics,
         audit=Audit(docs, opinions) if opinions else None,
     )
-    with atomic_file(run.folder / results.REPORT) as stream:
+    with write_file(run.folder / results.REPORT) as stream:
         stream.write(page)

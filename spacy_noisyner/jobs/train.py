@@ -15,7 +15,7 @@ from spacy.util import load_model_from_config, registry
 from thinc.api import Config
 
 from ..corpus.reading import ReadOptions
-from ..errors import NoisyNerError
+from ..errors import Interrupted, NoisyNerError
 from ..training import checkpoint
 from ..training.callbacks import RunCallback
 from ..training.inputs import count_steps_in_epoch, find_component
@@ -27,7 +27,7 @@ from ..training.trainer import passages_of
 from . import output, recipe
 from .corpus_checks import read_corpora
 from .device import use_gpu
-from .interruption import Interrupted, deferred_signals
+from .interruption import deferred_signals
 from .run_results import write_probabilities, write_reports
 from .spacy_loop import spacy_steps
 from .stock import is_stock, train_stock

@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.jobs.interruption import Interrupted
+from spacy_noisyner.errors import Interrupted, NoisyNerError
 from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.training import checkpoint
 from spacy_noisyner.training.run import Run

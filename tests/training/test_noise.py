@@ -15,9 +15,8 @@ from typer.testing import CliRunner
 
 from spacy_noisyner.cli.app import app
 from spacy_noisyner.corpus.passages import Passage
-from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.errors import Interrupted, NoisyNerError
 from spacy_noisyner.jobs import train
-from spacy_noisyner.jobs.interruption import Interrupted
 from spacy_noisyner.jobs.template import ROOT
 from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.training import noise
