@@ -1,9 +1,13 @@
-"""The form in which terms and texts are compared."""
+"""The form in which strings and texts are compared, and the search for strings in that form."""
 
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 
+import ahocorasick
+from spacy.lang.lex_attrs import like_email, like_url
 from spacy.tokens import Doc
 
 from .docs import token_edges
@@ -13,6 +17,8 @@ from .language import WORD_CHAR
 _PLAIN = str.maketrans("‘’ʼ“”‐‑‒–—−", "'''\"\"------", "\u00ad\u200b\u2060\ufeff")
 _IS_WORD_CHAR = re.compile(WORD_CHAR).match
 _NEEDLESS_SPACE = re.compile(f"(?<!{WORD_CHAR}) | (?!{WORD_CHAR})")
+# Signs inside a word or a number: IL-2, O'Neill, R&D, 1,25 and 120/80, but not Ankara'da.
+_JOINER = re.compile(r"(?<=\w)[-‐‑._&·]\w|(?<=\w)['’][A-Z]|(?<=\d)[,:/]\d")
 
 
 def spelling(text: str) -> str:
@@ -23,48 +29,88 @@ def spelling(text: str) -> str:
     return _NEEDLESS_SPACE.sub("", plain) if " " in plain else plain
 
 
-def needs_its_case(term: str) -> bool:
-    """Whether the term is an abbreviation or symbol (US, AIDS, Mg), and in lower case a word."""
-    letters = [char for char in term if char.isupper() or char.islower()]
-    if len(letters) > 4:
-        return False
-    # A first capital says nothing in a list typed in title case (Pain), except of a symbol.
-    return any(char.isupper() for char in (letters if len(letters) <= 2 else letters[1:]))
+def fold(written: str) -> str:
+    """A spelling without its case. Turkish has İ for i and I for ı, so all four are one letter."""
+    folded = written.casefold()
+    return folded if folded.isascii() else folded.replace("i\u0307", "i").replace("ı", "i")
 
 
-def fold_tokens(
-    doc: Doc, text: str, before_full_stops: bool
+class FoldedSearch:
+    """Finds many strings at once, whatever their case, and their spacing round punctuation."""
+
+    def __init__(self, folded_strings: Iterable[str]) -> None:
+        self._automaton = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
+        for string in folded_strings:
+            self._automaton.add_word(string)
+        self._automaton.make_automaton()
+
+    def find(
+        self, doc: Doc, text: str, inside_tokens: bool = False
+    ) -> Iterator[tuple[int, int, str]]:
+        """The start, end and folded string of each place, on whole tokens.
+
+        `text` is the Doc's, which is slow to rebuild. With `inside_tokens`, punctuation parts a
+        token too, as in "aspirin(81mg" and "D.".
+        """
+        if not len(self._automaton):
+            return
+        folded, starts, ends = _fold_text(doc, text, inside_tokens)
+        for last, size in self._automaton.iter(folded):
+            if last + 1 in ends and (first := last + 1 - size) in starts:
+                yield starts[first], ends[last + 1], folded[first : last + 1]
+
+
+def _fold_text(
+    doc: Doc, text: str, inside_tokens: bool
 ) -> tuple[str, dict[int, int], dict[int, int]]:
-    """The text spelled and case-folded as terms are, with the places where a match may start
-    and those where it may end, each mapped from an offset in the result to one in `text`.
-    """
+    """The folded text, and its tokens' starts and ends, mapped to their offsets in `text`."""
     pieces: list[str] = []
     starts: dict[int, int] = {}
     ends: dict[int, int] = {}
     length = previous_end = 0
     after_word = False
-    for start, end in zip(*token_edges(doc), strict=True):
-        folded, starts_word, ends_word = _fold(text[start:end])
-        if not folded:
-            continue
-        if start - previous_end > 1 and text.count("\n", previous_end, start) > 1:
-            pieces.append("\n")  # No term holds this, so none runs over a blank line.
-            length += 1
-        elif after_word and starts_word and start > previous_end:
-            pieces.append(" ")
-            length += 1
-        pieces.append(folded)
-        starts[length] = start
-        length += len(folded)
-        ends[length] = previous_end = end
-        if not ends_word and before_full_stops and text[end - 1] == "." and folded[-2:-1].isalnum():
-            ends[length - 1] = end - 1
-        after_word = ends_word
+    fold_token = _fold_parts if inside_tokens else _fold_whole
+    for end, token_end in zip(*token_edges(doc), strict=True):
+        for size, folded, starts_word, ends_word in fold_token(text[end:token_end]):
+            start, end = end, end + size
+            if not folded:
+                continue
+            if start - previous_end > 1 and text.count("\n", previous_end, start) > 1:
+                pieces.append("\n")  # No string holds this, so none runs over a blank line.
+                length += 1
+            elif after_word and starts_word and start > previous_end:
+                pieces.append(" ")
+                length += 1
+            pieces.append(folded)
+            starts[length] = start
+            length += len(folded)
+            ends[length] = previous_end = end
+            after_word = ends_word
     return "".join(pieces), starts, ends
 
 
+# A token or a part of one: its length, its folded form, and whether that starts and ends a word.
+_Part = tuple[int, str, bool, bool]
+
+
 @lru_cache(maxsize=1 << 17)
-def _fold(token: str) -> tuple[str, bool, bool]:
-    """The token as terms are stored, and whether it starts and ends with a letter or digit."""
-    written = spelling(token)
-    return written.casefold(), bool(_IS_WORD_CHAR(written)), bool(_IS_WORD_CHAR(written[-1:]))
+def _fold_whole(token: str) -> tuple[_Part]:
+    return (_fold_part(token),)
+
+
+@lru_cache(maxsize=1 << 17)
+def _fold_parts(token: str) -> tuple[_Part, ...]:
+    if token.isalnum() or like_url(token) or like_email(token):
+        return (_fold_part(token),)
+    signs = [
+        index
+        for index, char in enumerate(token)
+        if unicodedata.category(char)[0] in "PS" and not _JOINER.match(token, index)
+    ]
+    cuts = sorted({0, *signs, *(index + 1 for index in signs), len(token)})
+    return tuple(_fold_part(token[start:end]) for start, end in pairwise(cuts))
+
+
+def _fold_part(part: str) -> _Part:
+    written = spelling(part)
+    return len(part), fold(written), bool(_IS_WORD_CHAR(written)), bool(_IS_WORD_CHAR(written[-1:]))

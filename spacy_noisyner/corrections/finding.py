@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import ahocorasick
 from spacy.tokens import Doc, Span
 
 from ..corpus.language import cuts_word
-from ..corpus.spelling import fold_tokens, spelling
+from ..corpus.spelling import FoldedSearch, fold, spelling
 
 
 class Stretch(NamedTuple):
@@ -45,23 +44,17 @@ class StringFinder:
 
     def __init__(self, strings: Iterable[str]) -> None:
         self._strings = set(strings) - {""}
-        self._automaton = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
-        for string in self._strings:
-            self._automaton.add_word(string.casefold())
-        self._automaton.make_automaton()
+        self._search = FoldedSearch(map(fold, self._strings))
 
     def search(self, doc: Doc) -> SearchedText:
         text = doc.text
         places = defaultdict(list)
-        if self._strings:
-            folded, starts, ends = fold_tokens(doc, text, False)
-            for last, size in self._automaton.iter(folded):
-                start, end = starts.get(last + 1 - size), ends.get(last + 1)
-                # Where each character is a token, CT would otherwise be found in ACTH.
-                if start is None or end is None or cuts_word(text, start) or cuts_word(text, end):
-                    continue
-                if (string := spelling(text[start:end])) in self._strings:
-                    places[string].append(Stretch(start, end))
+        for start, end, _ in self._search.find(doc, text):
+            # Where each character is a token, CT would otherwise be found in ACTH.
+            if cuts_word(text, start) or cuts_word(text, end):
+                continue
+            if (string := spelling(text[start:end])) in self._strings:
+                places[string].append(Stretch(start, end))
         return SearchedText(text, dict(places))
 
 

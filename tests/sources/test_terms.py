@@ -1,4 +1,5 @@
 import datetime
+import re
 
 import openpyxl
 import pytest
@@ -94,6 +95,82 @@ def test_case_and_spacing(label, term, text, matches):
     [result] = label(f"term,label\n{term},X\nzinc,Y\n", f"zinc {text} now")
     assert result == (f"[zinc|Y] [{text}|X] now" if matches else f"[zinc|Y] {text} now")
     assert label.matcher.knows(text) == (matches or "\n\n" in text)
+
+
+NAMES = ["Compañía", "Sala", "Quince"]
+SPANISH = "La compañía abrió quince salas y una sala en la Sala de Lugo"
+UNKNOWN = "La [compañía|?] abrió [quince|?] salas y una [sala|?] en la [Sala|{}] de Lugo"
+
+
+def rows(names, label):
+    return "term,label\n" + "".join(f"{name},{label}\n" for name in names)
+
+
+def test_a_name_makes_no_entity_of_a_lower_case_word(label):
+    assert label(rows(NAMES, "ORG"), SPANISH, lang="es") == [UNKNOWN.format("ORG")]
+    assert label.account.count("term-lower-case") == 3
+    assert "1  compañía: unknown (listed as Compañía)" in label.report.summary()
+    assert label.report.to_json()["matches"][0]["spellings"] == {"sala": 1, "Sala": 1}
+
+
+def test_a_list_with_lower_case_rows_means_its_capitals(label):
+    assert label(rows([*NAMES, "eBay"], "X"), SPANISH, lang="es") == [UNKNOWN.format("X")]
+    assert label(rows(["Zinc", "zinc"], "X"), "Take zinc") == ["Take [zinc|X]"]
+
+
+def test_later_texts_show_which_labels_are_names(label):
+    firms = ["Ebro", "Miño", "Tajo", "Duero", "Segura"]
+    terms = rows([*NAMES, *firms], "FIRM") + "Aspirina,DRUG\nCodeína,DRUG\nNolotil,DRUG\n"
+    texts = SPANISH, "Toma aspirina, codeína o Nolotil", f"Con {', '.join(firms)}"
+    assert label(terms, *texts, lang="es")[:2] == [
+        UNKNOWN.format("FIRM"),
+        "Toma [aspirina|DRUG], [codeína|DRUG] o [Nolotil|DRUG]",
+    ]
+
+
+def test_names_are_found_in_a_text_with_no_capitals(label):
+    assert label(rows(["Lugo"], "LOC"), "vive en lugo") == ["vive en [lugo|LOC]"]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "[aspirin|X](81mg) [aspirin|X]+[zinc|X] -[zinc|X] 6mg/[zinc|X]*2 [zinc|X]#1",
+        "[zinc|X] IL-2 O'Zinc zinc_id 2.5 zinc@example.org https://example.org/zinc?zinc",
+    ],
+)
+def test_punctuation_parts_words_but_not_codes_or_addresses(label, expected):
+    text = re.sub(r"\[(\w+)\|X]", r"\1", expected)
+    assert label(rows(["aspirin", "zinc", "IL", "5"], "X"), text) == [expected]
+
+
+def test_a_latin_word_in_chinese_is_whole(label):
+    assert label(rows(["CT", "12", "mg"], "X"), "查ACTH及CT，120mg", lang="zh") == [
+        "查ACTH及[CT|X]，120[mg|X]"
+    ]
+
+
+def test_turkish_case(label):
+    terms = rows(["ibuprofen", "ılık su"], "X") + "kır,A\nkir,B\n"
+    assert label(terms, "İbuprofen'i IBUPROFEN ILIK SU ilik su kır KİR", lang="tr") == [
+        "[İbuprofen|X]'i [IBUPROFEN|X] [ILIK SU|X] ilik su [kır|A] [KİR|B]"
+    ]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        [{"LOWER": "10"}, {"LOWER": "mg"}],
+        [{"ORTH": "10"}, {"TEXT": "mg"}],
+        [{"ORTH": "10"}, {"LOWER": "mg"}],
+        [{"ORTH": "Apple"}],
+    ],
+)
+def test_a_token_pattern_matches_as_in_the_entity_ruler(label, pattern):
+    text, patterns = "10mg, 10 mg or 10 MG of Apple or apple", [{"label": "X", "pattern": pattern}]
+    ruler = language("en").create_pipe("entity_ruler")
+    ruler.add_patterns(patterns)
+    assert label(patterns, text, name="a.jsonl") == shown([ruler(language("en")(text))])
 
 
 def test_a_full_stop_does_not_hide_a_term(label):

@@ -24,6 +24,13 @@ CONFLICT = Cause(
     "the term is listed under several labels, so its type is open",
     routine=True,
 )
+LOWER_CASE = Cause(
+    "term-lower-case",
+    "made unknown",
+    "span",
+    "the word is in lower case, and the list has it as a name with a capital",
+    routine=True,
+)
 
 _EXAMPLES = 3
 
@@ -41,19 +48,22 @@ def label_texts(
     report = report or TermReport(matcher)
     first_texts: list[str] = []
     uncounted = Account()
-    for record, doc in read_texts(paths, nlp, options, account):
-        has_own_tokens = record.doc is not None or record.tokens is not None
-        matches = matcher.find(doc, record.text, before_full_stops=not has_own_tokens)
+    texts = (
+        ((record, doc), doc, record.text, record.doc is None and record.tokens is None)
+        for record, doc in read_texts(paths, nlp, options, account)
+    )
+    for (record, doc), matches in matcher.find(texts):
         marks = [match.mark for match in matches]
         # Parting "D." for the term "vitamin D" mends no fault of the input, so is not counted.
         doc = split_tokens(doc, marks, record.place, uncounted)
         set_marks(doc, marks)
         for match in matches:
             if len(match.labels) != 1:
-                account.add(CONFLICT if match.labels else UNTYPED, record.place, match.entry.text)
+                cause = CONFLICT if match.labels else LOWER_CASE if match.entry.labels else UNTYPED
+                account.add(cause, record.place, record.text[match.start : match.end])
         if len(first_texts) < _EXAMPLES:
             first_texts.append(record.text)
-        report.add(doc, matches)
+        report.add(doc, record.text, matches)
         yield count_doc(doc, account)
     if not report.matches:
         terms = ", ".join(show(entry.text) for entry in matcher.entries[:_EXAMPLES])

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from spacy.vocab import Vocab
 
@@ -29,6 +29,8 @@ from ...corpus.language import token_gap
 from ...corpus.options import ReadOptions
 from ...corpus.records import Place, show
 from .columns import find_columns
+from .entries import Term
+from .patterns import fixed_words
 
 # The terms of a file or sheet with this name have no type.
 UNTYPED_NAME = "unknown"
@@ -37,15 +39,6 @@ NAMED_BY_FILE = Cause(
     "label-from-name", "noted", "list", "with no label column, the list's name is the label"
 )
 NO_TERM = Cause("no-term", "dropped", "row", "the row has no term")
-
-
-class Term(NamedTuple):
-    text: str
-    label: str | None
-    place: Place
-    any_case: bool = False
-    # A spaCy token pattern that is more than a fixed string.
-    pattern: list[dict[str, Any]] | None = None
 
 
 def read_term_lists(
@@ -136,11 +129,6 @@ def _patterns(file: InputFile) -> Iterator[Term]:
 def _token_pattern(
     pattern: list[dict[str, Any]], label: str | None, place: Place, gap: str
 ) -> Term:
-    tests = [(key.upper(), value) for token in pattern for key, value in token.items()]
-    is_fixed = all(len(token) == 1 for token in pattern) and all(
-        key in ("ORTH", "TEXT", "LOWER") and isinstance(value, str) for key, value in tests
-    )
-    if not is_fixed:
-        return Term(json.dumps(pattern, ensure_ascii=False), label, place, pattern=pattern)
-    any_case = all(key == "LOWER" for key, _ in tests)
-    return Term(gap.join(value for _, value in tests), label, place, any_case)
+    fixed = fixed_words(pattern)
+    text = gap.join(fixed[1]) if fixed else json.dumps(pattern, ensure_ascii=False)
+    return Term(text, label, place, pattern)

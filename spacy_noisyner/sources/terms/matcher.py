@@ -1,44 +1,29 @@
-"""Finds a term list's longest matches on a Doc's own tokens."""
+"""Finds a term list's longest matches."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypeVar
 
-import ahocorasick
 from spacy.language import Language
-from spacy.matcher import Matcher
 from spacy.tokens import Doc
 
 from ...corpus.account import Account
-from ...corpus.alignment import trim
 from ...corpus.docs import set_marks
+from ...corpus.language import WORD_CHAR
 from ...corpus.options import ReadOptions
-from ...corpus.records import Mark, Place, show
-from ...corpus.spelling import fold_tokens, needs_its_case, spelling
-from .lists import NO_TERM, Term, read_term_lists
+from ...corpus.spelling import FoldedSearch, fold, spelling
+from .entries import Entry, Match, Term
+from .letter_case import Capitals, dots_agree, lists_that_use_case, needs_its_case
+from .lists import NO_TERM, read_term_lists
+from .patterns import TokenPatterns, fixed_words
 
+T = TypeVar("T")
 
-@dataclass(eq=False, slots=True)
-class Entry:
-    """All the rows that spell one term."""
-
-    text: str
-    place: Place
-    # Empty for a term with no type.
-    labels: tuple[str, ...] = ()
-
-
-class Match(NamedTuple):
-    start: int
-    end: int
-    entry: Entry
-    labels: tuple[str, ...]
-
-    @property
-    def mark(self) -> Mark:
-        return Mark(self.start, self.end, self.labels)
+# So much text is read ahead, to see how it writes the terms before any is labelled.
+_CHARACTERS_AHEAD = 200_000
+# Where each character is a token, CT would be found in ACTH. A unit may follow its number.
+_INSIDE_WORD = re.compile(rf"(?<=\d)\d|(?<={WORD_CHAR})(?<!\d)(?!\d){WORD_CHAR}").match
 
 
 class TermMatcher:
@@ -47,19 +32,19 @@ class TermMatcher:
     ) -> None:
         self.entries: list[Entry] = []
         self._nlp = nlp
-        self._patterns = Matcher(nlp.vocab, validate=True)
-        self._pattern_entries: dict[int, Entry] = {}
-        # By spelling, for terms that need their case, and by folded spelling for the rest.
-        self._cased: dict[str, Entry] = {}
-        self._uncased: dict[str, Entry] = {}
-        self._automaton = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
+        self._patterns = TokenPatterns(nlp)
+        # By folded spelling, with those that need their case first. Patterns go by their JSON.
+        self._strings: dict[str, list[Entry]] = {}
+        self._pattern_entries: dict[str, Entry] = {}
+        terms = list(terms)
         for term in terms:
             entry = self._add_pattern(term) if term.pattern else self._add_string(term)
             if entry is None:
                 (account or Account()).add(NO_TERM, term.place, term.text)
             elif term.label and term.label not in entry.labels:
                 entry.labels = tuple(sorted((*entry.labels, term.label)))
-        self._automaton.make_automaton()
+        self._search = FoldedSearch(self._strings)
+        self._cased_lists = lists_that_use_case(terms)
 
     @classmethod
     def from_path(cls, path: Path, nlp: Language) -> "TermMatcher":
@@ -79,33 +64,51 @@ class TermMatcher:
         return cls(read_term_lists(paths, nlp.vocab, options.encoding, account), nlp, account)
 
     def __call__(self, doc: Doc) -> Doc:
-        """Replace the labels of `doc` by the matches. All other tokens become O."""
-        set_marks(doc, [match.mark for match in self.find(doc, doc.text)])
-        return doc
+        return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc]) -> Iterator[Doc]:
-        return map(self, docs)
+        """Replace the labels of each Doc by the matches on its tokens. All others become O."""
+        for doc, matches in self.find((doc, doc, doc.text, False) for doc in docs):
+            set_marks(doc, [match.mark for match in matches])
+            yield doc
 
     def knows(self, text: str) -> bool:
-        """Whether `text` is a term, by the same rules of case and spacing as a match."""
-        written = spelling(text)
-        if written in self._cased or written.casefold() in self._uncased:
+        """Whether `text` is a term, apart from its spacing and any case that a match ignores."""
+        if self._entry_for(fold(spelling(text)), text):
             return True
-        if not self._pattern_entries:
+        if not self._patterns:
             return False
-        doc = self._nlp.make_doc(text.strip())
-        return any(end - start == len(doc) for _, start, end in self._patterns(doc))
+        doc = self._nlp.make_doc(text := text.strip())
+        return any(match[:2] == (0, len(text)) for match in self._patterns.find(doc, text))
 
-    def find(self, doc: Doc, text: str, before_full_stops: bool = False) -> list[Match]:
-        """Matches in order. Where they overlap, the longest wins, and then the first.
+    def find(self, texts: Iterable[tuple[T, Doc, str, bool]]) -> Iterator[tuple[T, list[Match]]]:
+        """Each text's matches in order. Where they overlap, the longest wins, then the first.
 
-        `text` is the Doc's, which is slow to rebuild. With `before_full_stops`, a match may end
-        before the stop in a token such as "D.".
+        A text is given as a key to hand back, its Doc, the Doc's text, and whether a match may
+        start or end at punctuation inside a token.
         """
+        capitals = Capitals(self._cased_lists)
+        waiting: list[tuple[T, str, list[Match]]] = []
+        characters = 0
+        for key, doc, text, inside_tokens in texts:
+            matches = self._longest_matches(doc, text, inside_tokens)
+            capitals.observe(text, matches)
+            waiting.append((key, text, matches))
+            characters += len(text) + 1
+            if characters > _CHARACTERS_AHEAD:
+                yield from ((key, capitals.judge(text, own)) for key, text, own in waiting)
+                waiting.clear()
+        yield from ((key, capitals.judge(text, own)) for key, text, own in waiting)
+
+    def _longest_matches(self, doc: Doc, text: str, inside_tokens: bool) -> list[Match]:
         found = [
-            *self._string_matches(doc, text, before_full_stops),
-            *self._pattern_matches(doc, text),
+            Match(start, end, entry, entry.labels)
+            for start, end, folded in self._search.find(doc, text, inside_tokens)
+            if (entry := self._entry_for(folded, text[start:end]))
+            and not (_INSIDE_WORD(text, start) or _INSIDE_WORD(text, end))
         ]
+        if self._patterns:
+            found += self._patterns.find(doc, text)
         taken = bytearray(len(text))
         kept: dict[tuple[int, int], Match] = {}
         for match in sorted(found, key=lambda match: (match.start - match.end, match.start)):
@@ -118,52 +121,40 @@ class TermMatcher:
                 kept[start, end] = match
         return [kept[stretch] for stretch in sorted(kept)]
 
-    def _add_string(self, term: Term) -> Entry | None:
+    def _entry_for(self, folded: str, text: str) -> Entry | None:
+        for entry in self._strings.get(folded, ()):
+            if entry.needs_its_case:
+                if entry.written == spelling(text):
+                    return entry
+            elif dots_agree(entry.written, text):
+                return entry
+        return None
+
+    def _add_string(self, term: Term, is_cased: bool | None = None) -> Entry | None:
         written = spelling(term.text.encode(errors="replace").decode())
         if not written:
             return None
-        folded = written.casefold()
-        self._automaton.add_word(folded)
-        if needs_its_case(written) and not term.any_case:
-            return self._cased.get(written) or self._cased.setdefault(written, self._new(term))
-        return self._uncased.get(folded) or self._uncased.setdefault(folded, self._new(term))
+        is_cased = needs_its_case(written) if is_cased is None else is_cased
+        alike = self._strings.setdefault(fold(written), [])
+        for entry in alike:
+            is_same = entry.written == written if is_cased else dots_agree(entry.written, written)
+            if is_same and entry.needs_its_case == is_cased:
+                entry.is_capitalised &= written[0].isupper()
+                return entry
+        entry = Entry(term.text, term.place, written, is_cased, written[0].isupper())
+        alike.insert(0 if is_cased else len(alike), entry)
+        self.entries.append(entry)
+        return entry
 
-    def _add_pattern(self, term: Term) -> Entry:
-        try:
-            key = self._nlp.vocab.strings.add(term.text)
-            if key not in self._pattern_entries:
-                trial = Matcher(self._nlp.vocab, validate=True)
-                trial.add(key, [term.pattern or []])
-                trial(self._nlp.make_doc("a"))
-                self._patterns.add(key, [term.pattern or []])
-                self._pattern_entries[key] = self._new(term)
-        except (ValueError, TypeError, AttributeError, OverflowError, re.error) as error:
-            raise term.place.error(
-                f"spaCy cannot match the pattern {show(term.text)} on tokens alone "
-                f"({show(' '.join(str(error).split()), 150)}). Use attributes of the text, "
-                "such as LOWER, SHAPE or IS_DIGIT."
-            ) from None
-        return self._pattern_entries[key]
-
-    def _new(self, term: Term) -> Entry:
-        self.entries.append(Entry(term.text, term.place))
-        return self.entries[-1]
-
-    def _string_matches(self, doc: Doc, text: str, before_full_stops: bool) -> Iterator[Match]:
-        if not (self._cased or self._uncased):
-            return
-        folded_text, starts, ends = fold_tokens(doc, text, before_full_stops)
-        for last, size in self._automaton.iter(folded_text):
-            first = last + 1 - size
-            if last + 1 in ends and first in starts:
-                start, end = starts[first], ends[last + 1]
-                entry = self._cased.get(spelling(text[start:end])) if self._cased else None
-                if entry := entry or self._uncased.get(folded_text[first : last + 1]):
-                    yield Match(start, end, entry, entry.labels)
-
-    def _pattern_matches(self, doc: Doc, text: str) -> Iterator[Match]:
-        for span in self._patterns(doc, as_spans=True) if self._pattern_entries else ():
-            entry = self._pattern_entries[span.label]
-            start, end = trim(text, span.start_char, span.end_char)
-            if start < end:
-                yield Match(start, end, entry, entry.labels)
+    def _add_pattern(self, term: Term) -> Entry | None:
+        if fixed := fixed_words(term.pattern or []):
+            # As a string, it also finds its words on tokens that are cut in another way.
+            entry = self._add_string(term, is_cased=fixed[0] == "ORTH")
+            if entry and len(fixed[1]) > 1:
+                self._patterns.add(term, entry)
+            return entry
+        if term.text not in self._pattern_entries:
+            self._pattern_entries[term.text] = entry = Entry(term.text, term.place, "")
+            self.entries.append(entry)
+            self._patterns.add(term, entry)
+        return self._pattern_entries[term.text]

@@ -1,6 +1,6 @@
 """What labelling shows about a term list."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +8,8 @@ from spacy.attrs import ENT_IOB
 from spacy.tokens import Doc
 
 from ...corpus.account import plural, printable
-from .matcher import Entry, Match, TermMatcher
+from .entries import Entry, Match
+from .matcher import TermMatcher
 
 FREQUENT_SHOWN = 15
 EXAMPLES_SHOWN = 5
@@ -18,11 +19,15 @@ class TermReport:
     def __init__(self, matcher: TermMatcher) -> None:
         self.entries = matcher.entries
         self.matches: Counter[Entry] = Counter()
+        # Each term's matches, by how the text writes it and by the labels that this got.
+        self._spellings: Counter[tuple[Entry, str, tuple[str, ...]]] = Counter()
         self.texts = self.texts_matched = self.tokens = self.tokens_matched = 0
 
-    def add(self, doc: Doc, matches: Sequence[Match]) -> None:
+    def add(self, doc: Doc, text: str, matches: Sequence[Match]) -> None:
         """Count a Doc that has been labelled with `matches`."""
-        self.matches.update(match.entry for match in matches)
+        for start, end, entry, labels in matches:
+            self.matches[entry] += 1
+            self._spellings[entry, text[start:end], labels] += 1
         self.texts += 1
         self.texts_matched += bool(matches)
         self.tokens += len(doc)
@@ -44,8 +49,10 @@ class TermReport:
             )
             lines += [f"    {_describe(x)} ({x.place})" for x in conflicts[:EXAMPLES_SHOWN]]
         lines.append("Most frequent matches (an everyday word among them does the most harm):")
-        for entry, count in self.matches.most_common(FREQUENT_SHOWN):
-            lines.append(f"{count:>9,}  {_describe(entry)}")
+        for (entry, written, labels), count in self._spellings.most_common(FREQUENT_SHOWN):
+            outcome = " or ".join(labels) or "unknown"
+            listed = "" if written == entry.text else f" (listed as {entry.text})"
+            lines.append(f"{count:>9,}  {printable(f'{written}: {outcome}{listed}')}")
         return "\n".join(lines)
 
     def to_json(self) -> dict[str, Any]:
@@ -53,13 +60,19 @@ class TermReport:
             place = {"file": entry.place.file, "line": entry.place.line}
             return {"term": entry.text, "labels": list(entry.labels), **place}
 
+        spellings: dict[Entry, Counter[str]] = defaultdict(Counter)
+        for (entry, written, _), count in self._spellings.most_common():
+            spellings[entry][written] += count
         return {
             "terms": len(self.entries),
             "texts": self.texts,
             "texts_matched": self.texts_matched,
             "tokens": self.tokens,
             "tokens_matched": self.tokens_matched,
-            "matches": [{**row(x), "count": count} for x, count in self.matches.most_common()],
+            "matches": [
+                {**row(entry), "count": count, "spellings": dict(spellings[entry])}
+                for entry, count in self.matches.most_common()
+            ],
             "conflicts": [row(entry) for entry in self._conflicts()],
             "dead": [row(entry) for entry in self._dead()],
         }
@@ -72,4 +85,4 @@ class TermReport:
 
 
 def _describe(entry: Entry) -> str:
-    return printable(f"{entry.text}: {' or '.join(entry.labels) or 'no type'}")
+    return printable(f"{entry.text}: {' or '.join(entry.labels)}")
