@@ -4,6 +4,10 @@ description: >
   To change a var, give the folder too:
   `spacy project run train-scdl . --vars.dataset wikigold`.
 
+# The plugin then has `spacy project run` keep 1.10, quotation marks and backslashes in a var as
+# they are, and refuse a mistyped var. In a script, put each var in "...", but for the *_args.
+vars_as_typed: true
+
 vars:
   # sample, wikigold, webpage, twitter, conll03, bc5cdr or cmedqaner. With files of your own, any
   # name: it only names the folders under corpus/ and training/.
@@ -23,8 +27,7 @@ vars:
   gpu_id: -1
   # A hub name or a folder, in place of the language's default encoders.
   encoder: ""
-  # More arguments for `noisyner train`. On the command line, spaCy needs a space before the first:
-  # --vars.train_args " --overwrite"
+  # More arguments for `noisyner train`: --vars.train_args "--overwrite --seed 1"
   train_args: ""
   # Reading flags for train, dev and test, likewise: --vars.convert_args " --encoding gb18030"
   convert_args: ""
