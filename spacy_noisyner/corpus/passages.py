@@ -1,6 +1,6 @@
 """Cutting long documents into passages to train on, never inside an entity."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -10,12 +10,15 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.vocab import Vocab
 
+from .docs import STARTS_DOCUMENT_KEY
 from .labels import CANDIDATES_KEY
 from .tags import OUTSIDE, Allowed, Tags, TagSet, Words, visible_words
 
 SENTENCE_ENDS = tuple(".!?。！？\n")
 CLAUSE_ENDS = tuple(",;:，；：、")
 SENTENCE_BREAK = 3
+# In `doc.user_data`: true for each piece of a long record but its first.
+CONTINUES_RECORD_KEY = "noisyner_continues_record"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +75,23 @@ def split_doc(doc: Doc, max_length: int) -> Iterator[Doc]:
             for first, last, label in candidates
             if start <= first < end
         ]
+        piece.user_data[CONTINUES_RECORD_KEY] = start > 0
+        piece.user_data[STARTS_DOCUMENT_KEY] = not start and doc.user_data.get(STARTS_DOCUMENT_KEY)
         yield piece
+
+
+def whole_records(examples: Iterable[Example]) -> list[Words]:
+    """The words of each record, with its pieces joined. A marked document is one record."""
+    texts = [(example.reference.user_data, example.predicted) for example in examples]
+    # A mark at the top of a file is only its header.
+    has_documents = any(marks.get(STARTS_DOCUMENT_KEY) for marks, _ in texts[1:])
+    records: list[list[str]] = []
+    for marks, doc in texts:
+        is_in_document = has_documents and not marks.get(STARTS_DOCUMENT_KEY)
+        if not (records and (is_in_document or marks.get(CONTINUES_RECORD_KEY))):
+            records.append([])
+        records[-1] += visible_words(doc)
+    return list(map(tuple, records))
 
 
 def unlabelled_copy(

@@ -2,13 +2,17 @@
 
 A network that was shown a text's own labels this way would learn only to copy them. So the
 training set is cut into blocks, and a text of one block is described by the labels of the others.
+
+The lexicon ships with the pipeline, so it holds digests and no text. A digest still confirms a
+guess, so a name that occurs in too few records is left out.
 """
 
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from hashlib import blake2b
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +22,7 @@ from ..corpus.spelling import spelling
 from ..corpus.tags import OUTSIDE, Words, is_inside, tag_runs
 from ..errors import NoisyNerError
 
+FEWEST_RECORDS = 3
 # Each is a run of neighbours, since the passages of one document share their rare names.
 N_BLOCKS = 10
 MAX_WORDS_IN_NAME = 32
@@ -26,8 +31,9 @@ FIRST, MIDDLE, LAST, ALONE = PLACES = range(4)
 SMOOTHING = 0.5
 # Brings a few sparse features up to the weight of an encoder's hundreds.
 SCALE = 3.0
+Digest = str
 # For each name, how many of its mentions have each label, counted from 1, or have none (0).
-Usage = dict[Words, Counter[int]]
+Usage = dict[Digest, Counter[int]]
 
 
 class _Match(NamedTuple):
@@ -40,24 +46,46 @@ class Lexicon:
     def __init__(self, n_labels: int) -> None:
         self._shape = (2, n_labels + 1, len(PLACES))
         self.width = int(np.prod(self._shape))
-        self.is_loaded = False
-        self._hold({})
+        self._hold({}, [])
 
-    def fit(self, corpus: Sequence[Passage], uncounted: Iterable[Words] = ()) -> None:
-        """The network will learn the `uncounted` texts too, whose labels stay out of this."""
-        corpus = [Passage(_spelled(passage.words), passage.allowed) for passage in corpus]
+    def __getstate__(self) -> dict[str, Any]:
+        """As on disk, nothing that describes a single text is kept."""
+        return vars(self) | {"_block_of": {}, "_in_block": {}, "_n_records": {}, "is_loaded": True}
+
+    def __contains__(self, name: Words) -> bool:
+        return _digest(_spelled(name)) in self._usage
+
+    def fit(
+        self, corpus: Sequence[Passage], records: Iterable[Words], uncounted: Iterable[Words] = ()
+    ) -> None:
+        """Count how the names of a corpus are labelled.
+
+        corpus: The passages that the network will learn, in the order of their file.
+        records: The whole texts that they were cut from. Copies of one count once.
+        uncounted: Other texts that the network will learn, whose labels stay out of the counts.
+        """
         names = (p.words[start:end] for p in corpus for start, end in _entities(p))
-        self._hold({name: Counter() for name in names if len(name) <= MAX_WORDS_IN_NAME})
+        sizes = {_digest(_spelled(n)): len(n) for n in names if len(n) <= MAX_WORDS_IN_NAME}
+        self._hold({name: Counter() for name in sizes}, sizes.values())
+        n_records = Counter(
+            name
+            for record in set(map(_spelled, records))
+            for name in {name for _, _, name in self._find(record)}
+        )
+        common = [name for name in sizes if n_records[name] >= FEWEST_RECORDS]
+        self._hold({name: Counter() for name in common}, map(sizes.__getitem__, common))
+        self._n_records = {name: n_records[name] for name in common}
         for i, passage in enumerate(corpus):
-            block = self._block_of.setdefault(passage.words, i * N_BLOCKS // len(corpus))
+            text = _digest(_spelled(passage.words))
+            block = self._block_of.setdefault(text, i * N_BLOCKS // len(corpus))
             for name, label in self._mentions(passage):
                 self._usage[name][label] += 1
                 self._in_block[block, name][label] += 1
         for words in uncounted:
-            self._block_of.setdefault(_spelled(words), N_BLOCKS)
+            self._block_of.setdefault(_digest(_spelled(words)), N_BLOCKS)
 
     def expects(self, words: Words) -> bool:
-        return _spelled(words) in self._block_of
+        return _digest(_spelled(words)) in self._block_of
 
     def features(self, words: Words, hold_out: bool) -> NDArray[np.float32]:
         """For each word, label and place in a name, the share of its mentions with that label.
@@ -65,10 +93,12 @@ class Lexicon:
         They are given twice: for all the names in the text, and for the longest without overlap.
         """
         words = _spelled(words)
-        block = self._block_of.get(words) if hold_out else None
+        block = self._block_of.get(_digest(words), N_BLOCKS) if hold_out else N_BLOCKS
         matches = []
-        for start, end in self._find(words):
-            name = words[start:end]
+        for start, end, name in self._find(words):
+            # A new text cannot be one of the records that let a name in, so nor may this one.
+            if block < N_BLOCKS and self._n_records[name] == FEWEST_RECORDS:
+                continue
             labels = self._usage[name] - self._in_block.get((block, name), Counter())
             # A name that only the held-out block labels would give that label away.
             if labels.keys() - {OUTSIDE}:
@@ -82,52 +112,86 @@ class Lexicon:
                     shares[cells] = shares[cells].clip(min=count / (labels.total() + SMOOTHING))
         return SCALE * shares.reshape(len(words), self.width)
 
+    def drop_rare_names(self) -> int:
+        """For a lexicon that was stored with all its names. Returns how many have gone.
+
+        It has no count of records, so the count of mentions stands in.
+        """
+        if not self._has_rare_names:
+            return 0
+        rare = [name for name, labels in self._usage.items() if labels.total() < FEWEST_RECORDS]
+        for name in rare:
+            del self._usage[name]
+        self._has_rare_names = False
+        return len(rare)
+
     def to_disk(self, file: Path) -> None:
-        """The blocks are not saved, since they hold the training set's text."""
         labels = range(self._shape[1])
-        rows = [[name, [counts[i] for i in labels]] for name, counts in self._usage.items()]
-        file.write_text(json.dumps(rows, ensure_ascii=False), encoding="utf-8")
+        saved = {
+            "lengths": self._lengths,
+            "has_rare_names": self._has_rare_names,
+            "names": {name: [self._usage[name][i] for i in labels] for name in sorted(self._usage)},
+        }
+        file.write_text(json.dumps(saved), encoding="utf-8")
 
     def from_disk(self, file: Path) -> None:
         labels = range(self._shape[1])
         try:
+            saved = json.loads(file.read_bytes())
+            if isinstance(saved, list):
+                saved = _from_readable_names(saved)
             usage = {
-                tuple(name): Counter(dict(zip(labels, map(int, counts), strict=True)))
-                for name, counts in json.loads(file.read_bytes())
+                name: Counter(dict(zip(labels, map(int, counts), strict=True)))
+                for name, counts in saved["names"].items()
             }
-        except (FileNotFoundError, ValueError, TypeError) as error:
+            self._hold(usage, saved["lengths"])
+            self._has_rare_names = saved["has_rare_names"]
+        except (FileNotFoundError, ValueError, TypeError, KeyError) as error:
             raise NoisyNerError(
                 f"{file} is missing or damaged ({error}). Copy the pipeline again."
             ) from error
-        self._hold(usage)
         self.is_loaded = True
 
-    def _hold(self, usage: Usage) -> None:
+    def _hold(self, usage: Usage, lengths: Iterable[int]) -> None:
         self._usage = usage
-        self._beginnings = {name[:n] for name in usage for n in range(1, len(name) + 1)}
-        self._block_of: dict[Words, int] = {}
-        self._in_block: dict[tuple[int | None, Words], Counter[int]] = defaultdict(Counter)
+        # Not the digests of the names' beginnings, which would give a name away word by word.
+        self._lengths = sorted(set(lengths))
+        self._block_of: dict[Digest, int] = {}
+        self._in_block: dict[tuple[int, Digest], Counter[int]] = defaultdict(Counter)
+        self.is_loaded = self._has_rare_names = False
 
-    def _find(self, words: Words) -> Iterator[tuple[int, int]]:
-        for start in range(len(words)):
-            for end in range(start + 1, len(words) + 1):
-                if (string := words[start:end]) not in self._beginnings:
-                    break
-                if string in self._usage:
-                    yield start, end
+    def _find(self, spelled: Words) -> Iterator[tuple[int, int, Digest]]:
+        for length in self._lengths:
+            for start in range(len(spelled) - length + 1):
+                if (name := _digest(spelled[start : start + length])) in self._usage:
+                    yield start, start + length, name
 
-    def _mentions(self, passage: Passage) -> Iterator[tuple[Words, int]]:
+    def _mentions(self, passage: Passage) -> Iterator[tuple[Digest, int]]:
         """Each name that the labels judge by itself: it is known, and no part of an entity."""
         entities = _entities(passage)
         is_known = passage.allowed.sum(axis=1) == 1
         continues = [*is_inside(passage.certain_tags).tolist(), False]
-        for start, end in self._find(passage.words):
+        for start, end, name in self._find(_spelled(passage.words)):
             if is_known[start:end].all() and not (continues[start] or continues[end]):
-                yield passage.words[start:end], entities.get((start, end), OUTSIDE)
+                yield name, entities.get((start, end), OUTSIDE)
+
+
+def _from_readable_names(rows: list[tuple[Words, list[int]]]) -> dict[str, Any]:
+    """The first release stored each name's words, and left no name out."""
+    return {
+        "lengths": [len(name) for name, _ in rows],
+        "has_rare_names": True,
+        "names": {_digest(name): counts for name, counts in rows},
+    }
 
 
 def _spelled(words: Words) -> Words:
     return tuple(map(spelling, words))
+
+
+def _digest(spelled: Words) -> Digest:
+    # No spelled word holds a line break.
+    return blake2b("\n".join(spelled).encode(), digest_size=8).hexdigest()
 
 
 def _entities(passage: Passage) -> dict[tuple[int, int], int]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 import transformers
+from huggingface_hub import try_to_load_from_cache
 from safetensors import SafetensorError
 from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
 from torch import Tensor, nn
@@ -15,6 +16,7 @@ from ..errors import NoisyNerError
 
 FAMILIES = ("bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta")
 PACKED_ATTENTION = "noisyner_packed"
+LOCAL_ENCODER = "(a local folder)"
 
 # The names that stand for a language's default encoders.
 DEFAULT_ENCODERS = {
@@ -33,6 +35,31 @@ DEFAULT_ENCODERS = {
 def resolve_encoder_name(name: str, lang: str) -> str:
     by_language = DEFAULT_ENCODERS.get(name)
     return by_language.get(lang, by_language["xx"]) if by_language else name
+
+
+def encoder_folder(name: str, lang: str = "xx") -> Path | None:
+    """The local files behind an encoder's name, found without a connection or loading anything.
+
+    name: A folder, a model on huggingface.co, or one of `DEFAULT_ENCODERS`.
+    lang: The language that chooses a default encoder.
+    RETURNS: The folder, or None for a model that has not been downloaded.
+    """
+    name = resolve_encoder_name(name, lang)
+    if Path(name).is_dir():
+        return Path(name)
+    try:
+        config = try_to_load_from_cache(name, "config.json")
+    except ValueError:  # No model can have that name.
+        return None
+    return Path(config).parent if isinstance(config, str) else None
+
+
+def public_name(name: str) -> str:
+    """An encoder's name as a saved pipeline may give it. Any other could be a user's path."""
+    defaults = [each for names in DEFAULT_ENCODERS.values() for each in names.values()]
+    if name in DEFAULT_ENCODERS or name in defaults:
+        return name
+    return name if encoder_folder(name) not in (None, Path(name)) else LOCAL_ENCODER
 
 
 def load_pretrained(source: str | Path, max_layers: int | None) -> tuple[Any, Any]:

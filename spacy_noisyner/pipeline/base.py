@@ -18,6 +18,8 @@ from ..corpus.tags import OUTSIDE, Allowed, TagSet, tag_runs, visible_tokens
 from ..corrections.finding import entities_of, stretch_of
 from ..errors import require_share
 from ..models.distributions import TagDistribution, split_texts
+from ..models.tagger import Tagger
+from ..models.tok2vec import Tok2VecTagger
 from ..scoring.calibration import Calibration, fit_calibration
 from ..scoring.scores import judged_predictions
 from ..sources.ballots import Entity
@@ -33,7 +35,7 @@ if not Span.has_extension("confidence"):
 
 
 class EntityPipe(TrainablePipe):
-    """A subclass gives `predict`, `to_disk` and `from_disk`."""
+    """A subclass gives `taggers`, `predict`, `to_disk` and `from_disk`."""
 
     def __init__(
         self, vocab: Vocab, model: Any, name: str, *, scorer: Callable | None, threshold: float
@@ -45,6 +47,11 @@ class EntityPipe(TrainablePipe):
         self.threshold = require_share("threshold", threshold)
         self.calibration: Calibration | None = None
         self.cfg: dict[str, Any] = {}
+
+    @property
+    def taggers(self) -> Sequence[Tagger | Tok2VecTagger]:
+        """The component's networks."""
+        raise NotImplementedError
 
     def calibrate(self, examples: Iterable[Example]) -> bool:
         """Fit `span._.confidence` to clean labels. Returns whether there were enough of them."""

@@ -62,6 +62,10 @@ class NerEnsemble(base.EntityPipe):
         return False
 
     @property
+    def taggers(self) -> list[Tagger]:
+        return [member.tagger for member in self.members]
+
+    @property
     def labels(self) -> tuple[str, ...]:
         return tuple(sorted({label for m in self.members for label in m.tagger.tag_set.labels}))
 
@@ -109,7 +113,10 @@ class NerEnsemble(base.EntityPipe):
         ]
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        members = [{"recipe": m.recipe, "fold": m.fold, "model": m.config} for m in self.members]
+        members = [
+            {"recipe": m.recipe, "fold": m.fold, "model": storage.with_public_encoders(m.config)}
+            for m in self.members
+        ]
         storage.write_cfg(Path(path), members=members)
         storage.save_calibration(self.calibration, Path(path))
         for number, member in enumerate(self.members, 1):

@@ -11,6 +11,7 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Optimizer
 
+from ..corpus.passages import whole_records
 from ..corpus.tags import labels_in
 from ..errors import NoisyNerError
 from ..models.tagger import Tagger
@@ -60,6 +61,10 @@ class NoisyNer(base.EntityPipe):
         self.trainer: Trainer | None = None
 
     @property
+    def taggers(self) -> list[Tagger | Tok2VecTagger]:
+        return [self.model]
+
+    @property
     def labels(self) -> tuple[str, ...]:
         return self.model.tag_set.labels
 
@@ -86,7 +91,9 @@ class NoisyNer(base.EntityPipe):
         if isinstance(self.model, Tagger):
             self.model.initialize(labels, self.vocab.lang)
             if self.model.lexicon:
-                self.model.lexicon.fit(passages_of(get_examples(), self.model.tag_set))
+                examples = list(get_examples())
+                passages = passages_of(examples, self.model.tag_set)
+                self.model.lexicon.fit(passages, whole_records(examples))
         else:
             docs = (example.predicted for example in get_examples())
             self.model.initialize_for(labels, list(islice(filter(len, docs), 10)))

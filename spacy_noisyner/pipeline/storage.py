@@ -11,6 +11,7 @@ import srsly
 from safetensors import SafetensorError
 
 from ..errors import NoisyNerError, read_saved_json
+from ..models.pretrained import public_name
 from ..models.tagger import Tagger
 from ..models.tok2vec import Tok2VecTagger
 from ..scoring.calibration import Calibration
@@ -32,6 +33,16 @@ def read_cfg(path: Path) -> dict[str, Any]:
             f"version {FORMAT_VERSION}. Upgrade spacy-noisyner."
         )
     return cfg
+
+
+def with_public_encoders(block: Any) -> Any:
+    """A copy of part of a config, in which no transformer is named by its path."""
+    if not isinstance(block, dict):
+        return block
+    public = {key: with_public_encoders(value) for key, value in block.items()}
+    if "Transformer" in block.get("@architectures", "") and "name" in block:
+        public["name"] = public_name(block["name"])
+    return public
 
 
 def save_tagger(tagger: Tagger | Tok2VecTagger, path: Path) -> None:

@@ -84,7 +84,8 @@ class RunCallback:
             model_configs.append(config["training"]["before_update"]["peer"])
         # The rules and the clean set have changed the labels since the component was initialized.
         for lexicon in filter(None, (student.tagger.lexicon for student in students)):
-            lexicon.fit(inputs.corpus, (p.words for batch in inputs.clean_batches for p in batch))
+            clean_texts = (p.words for batch in inputs.clean_batches for p in batch)
+            lexicon.fit(inputs.corpus, inputs.records, clean_texts)
         for doubt in filter(None, self._doubts):
             doubt.fit(inputs.corpus, nlp.vocab)
         selection = Selection(nlp, component, model_configs, dev, inputs.noise)

@@ -10,7 +10,7 @@ from spacy.util import registry, resolve_dot_names
 from thinc.api import Config
 
 from ..corpus.copies import Copies
-from ..corpus.passages import Passage
+from ..corpus.passages import Passage, whole_records
 from ..corpus.tags import TagSet, visible_words
 from ..errors import NoisyNerError, require_at_least
 from ..models.tagger import Tagger
@@ -97,6 +97,7 @@ def read_inputs(
     steps_in_epoch = count_steps_in_epoch(config, train)
     inputs = RunInputs(
         corpus=noisy_passages(train),
+        records=whole_records(train),
         clean_batches=draw_batches(clean, tag_set, _batcher(config), clean_settings.epochs, seed),
         dev_texts=[visible_words(example.predicted) for example in dev],
         to_passages=noisy_passages,

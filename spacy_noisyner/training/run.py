@@ -28,6 +28,7 @@ class RunInputs:
     """What a run takes from the config and the corpora."""
 
     corpus: Sequence[Passage]
+    records: Sequence[Words]
     # Each is a step, after the `n_steps` on the corpus.
     clean_batches: Sequence[Sequence[Passage]]
     dev_texts: Sequence[Words]

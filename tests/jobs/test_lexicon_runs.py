@@ -1,5 +1,3 @@
-import json
-
 import pytest
 import spacy
 from spacy.tokens import Doc, DocBin
@@ -17,12 +15,13 @@ OWN, PEER = "components.noisy_ner.model.lexicon", "training.before_update.peer.l
 
 
 def names(model):
-    rows = json.loads((model / "noisy_ner/lexicon.json").read_text(encoding="utf-8"))
-    return {" ".join(words) for words, _ in rows}
+    lexicon = spacy.load(model).get_pipe("noisy_ner").model.lexicon
+    guesses = ["Zed", "Yan", *(name for own in toy.NAMES.values() for name in own)]
+    return {name for name in guesses if tuple(name.split()) in lexicon}
 
 
-def naming(word):
-    return Doc(Vocab(), ["we", "met", word, "today", "."], ents=["O", "O", "B-PER", "O", "O"])
+def naming(word, verbs=("met", "saw", "and")):
+    return [Doc(Vocab(), ["we", verb, word, "."], ents=["O", "O", "B-PER", "O"]) for verb in verbs]
 
 
 def saved(docs, path):
@@ -31,12 +30,12 @@ def saved(docs, path):
 
 
 @pytest.mark.parametrize("recipe", ["plain", "scdl"])
-def test_a_run_counts_the_noisy_labels_after_the_rules(make_job, tmp_path, recipe):
+def test_a_run_keeps_the_noisy_labels_names_that_are_in_three_records(make_job, tmp_path, recipe):
+    train = [*toy.toy_docs(94, seed=1), *naming("Yan", ["met", "saw"])]
     overrides = {
         OWN: True,
-        "paths.train": saved([*toy.toy_docs(95, seed=1), naming("the")], tmp_path / "train.spacy"),
-        "paths.clean": saved([*toy.toy_docs(4, seed=1), naming("Zed")], tmp_path / "clean.spacy"),
-        "training.before_update.stop_word_rule": True,
+        "paths.train": saved(train, tmp_path / "train.spacy"),
+        "paths.clean": saved([*toy.toy_docs(4, seed=1), *naming("Zed")], tmp_path / "clean.spacy"),
     }
     if recipe == "scdl":
         overrides |= {PEER: True, "training.before_update.noise": "missing"}
@@ -48,7 +47,10 @@ def test_a_run_counts_the_noisy_labels_after_the_rules(make_job, tmp_path, recip
 def test_no_fold_knows_a_name_from_its_held_out_text_and_quantizing_keeps_the_rest(
     make_job, tmp_path
 ):
-    train = saved([naming("Zed"), *toy.toy_docs(95, seed=1)], tmp_path / "train.spacy")
+    # Zed is in three records of each fold, but only one record labels it.
+    bare = [Doc(Vocab(), ["Zed", word], ents=["O", "O"]) for word in toy.FILLERS]
+    docs = [*naming("Zed", ["met"]), *bare, *toy.toy_docs(84, seed=1)]
+    train = saved(docs, tmp_path / "train.spacy")
     job = make_job(tmp_path / "run", {OWN: True, "paths.train": train}, recipe="plain")
     data = JobData.read(job, None, print)
     cross_validate([job], data, 2, "folds", print)

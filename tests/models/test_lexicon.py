@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -7,10 +8,12 @@ import torch
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_noisyner.corpus.passages import Passage
+from spacy_noisyner.corpus.docs import STARTS_DOCUMENT_KEY
+from spacy_noisyner.corpus.passages import Passage, split_doc
 from spacy_noisyner.corpus.tags import TagSet
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.models.lexicon import ALONE, FIRST, LAST, MIDDLE, SCALE, Lexicon
+from spacy_noisyner.pipeline.saving import save_pipeline
 from tests import toy
 
 TAGS = TagSet(["LOC", "PER"])
@@ -24,9 +27,11 @@ def passage(text):
     return Passage(words, np.array([[tag in (name, "?") for name in TAGS.names] for tag in tags]))
 
 
-def fitted(*texts):
-    lexicon = Lexicon(len(TAGS.labels))
-    lexicon.fit([passage(text) for text in texts])
+def fitted(*texts, n_records=4):
+    """Each text is taken to be a part of that many records."""
+    lexicon, corpus = Lexicon(len(TAGS.labels)), [passage(text) for text in texts]
+    words = [word for each in corpus for word in (*each.words, "|")]
+    lexicon.fit(corpus, [(*words, str(n)) for n in range(n_records)])
     return lexicon
 
 
@@ -84,6 +89,34 @@ def test_a_runaway_entity_is_no_name():
         assert len(shares(lexicon, "a" + " b" * (n_words - 1) + " !")) == expected
 
 
+def test_a_name_needs_three_records_besides_the_text_that_it_describes():
+    for n_records, in_new_text, in_own in [(2, 0, 0), (3, 1, 0), (4, 1, 1)]:
+        lexicon = fitted("met Ann/B-PER", "saw Ann/B-PER", n_records=n_records)
+        assert len(shares(lexicon, "see Ann")) == in_new_text
+        assert len(shares(lexicon, "met Ann")) == in_own
+
+
+def test_passages_copies_and_sentences_of_one_record_count_once(bert):
+    def kept(docs):
+        nlp = spacy.blank("en")
+        model = {"encoder": {"name": bert}, "lexicon": True}
+        pipe = nlp.add_pipe("noisy_ner", config={"model": model})
+        pieces = [piece for doc in docs for piece in split_doc(doc, 4)]
+        nlp.initialize(lambda: [Example(piece, piece) for piece in pieces])
+        return ("Ann",) in pipe.model.lexicon
+
+    def record(*places, starts_document=False):
+        words = [word for place in places for word in ("Ann", "in", place, ".")]
+        doc = Doc(spacy.Vocab(), words, ents=["B-PER", "O", "O", "O"] * len(places))
+        doc.user_data[STARTS_DOCUMENT_KEY] = starts_document
+        return doc
+
+    assert kept([record("a", "b", starts_document=True), record("c"), record("d")])
+    assert not kept([record("a", "b", "c"), record("d", "e", "f")])
+    assert not kept([record("a")] * 5)
+    assert not kept([record("a"), record("b"), record("c", "d", starts_document=True), record("e")])
+
+
 @pytest.fixture(scope="module")
 def by_heart(bert):
     """The encoder knows none of these words, so only a lexicon can tell the names among them."""
@@ -112,8 +145,29 @@ def test_a_network_learns_from_its_lexicon_and_keeps_it(by_heart, tmp_path):
         assert [doc.ents for doc in nlp.pipe(["", " "])] == [(), ()]
 
 
+def test_names_that_were_stored_as_text_open_whole_and_a_copy_hides_them(by_heart, tmp_path):
+    by_heart.to_disk(tmp_path)
+    rows = [[["α"], [0, 0, 300]], [["β"], [0, 300, 0]], [["Zed", "Quux"], [0, 0, 2]]]
+    (tmp_path / "noisy_ner/lexicon.json").write_text(json.dumps(rows))
+    spacy.load(tmp_path).to_disk(tmp_path / "again")
+    nlp = spacy.load(tmp_path / "again")
+    lexicon = nlp.get_pipe("noisy_ner").model.lexicon
+    assert shares(lexicon, "Zed Quux β") == {
+        (0, PER, FIRST): 2 / 2.5,
+        (1, PER, LAST): 2 / 2.5,
+        (2, LOC, ALONE): 300 / 300.5,
+    }
+    with pytest.warns(UserWarning, match="1 names with fewer than 3 mentions"):
+        save_pipeline(nlp, tmp_path / "copy")
+    copied = spacy.load(tmp_path / "copy").get_pipe("noisy_ner").model.lexicon
+    assert shares(copied, "Zed Quux β") == {(2, LOC, ALONE): 300 / 300.5}
+    names = json.loads((tmp_path / "copy/noisy_ner/lexicon.json").read_text())["names"]
+    assert [len(bytes.fromhex(name)) for name in names] == [8, 8]
+
+
 def test_a_pipeline_tags_its_training_text_alike_before_and_after_saving(bert, tmp_path):
     nlp = toy.pipeline(bert, lexicon=True)
+    nlp.initialize(lambda: toy.toy_examples(nlp, 20, seed=0))
     nlp.to_disk(tmp_path)
     docs = toy.toy_docs(5, seed=0)
     taggers = [each.get_pipe("noisy_ner").model for each in (nlp, spacy.load(tmp_path))]
