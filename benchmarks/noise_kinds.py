@@ -16,8 +16,7 @@ from command import RESULTS, save_entry, train_gold
 from spacy_noisyner.corpus.tags import TagSet, labels_in
 from spacy_noisyner.models.architectures import build_transformer_encoder
 from spacy_noisyner.training.corpus import create_corpus
-from spacy_noisyner.training.fitted_rules import FittedRules
-from spacy_noisyner.training.label_rules import rules_for
+from spacy_noisyner.training.label_rules import LabelRules, SetAside
 from spacy_noisyner.training.noise import estimate_noise
 from spacy_noisyner.training.trainer import passages_of
 
@@ -41,8 +40,8 @@ def main() -> None:
             examples = list(create_corpus(train, max_length=100)(nlp))
         tag_set = TagSet(sorted(labels_in(example.reference for example in examples)))
         passages = passages_of(examples, tag_set)
-        rules = FittedRules(rules_for(True, True, True), passages, nlp.vocab)
-        estimate = estimate_noise(encoder, rules.corpus)
+        set_aside = SetAside(LabelRules(True, True, True), passages, nlp.lang)
+        estimate = estimate_noise(encoder, list(map(set_aside, passages)))
         result = {key: getattr(estimate, key, None) for key in FIELDS}
         save_entry(name, result, RESULTS / "noise_kinds.json")
 

@@ -16,6 +16,7 @@ from ..corpus.tags import labels_in
 from ..corrections.evidence import in_order_of
 from ..errors import NoisyNerError
 from ..pipeline.base import without_threshold
+from ..training.label_rules import LabelRules
 from ..training.results import MODEL
 from .opinions import Opinions
 from .result import Audit
@@ -57,7 +58,10 @@ class AuditJob:
         found = reader._read(self.predictions or (), nlp)
         names = _name(self.train, "the corpus"), _name(self.predictions, "the predictions")
         self._require_labels(docs, labels_in(found), names[1], every=False)
-        return Audit(docs, self._opinions(docs, in_order_of(docs, found, *names))), None
+        opinions = self._opinions(docs, in_order_of(docs, found, *names))
+        # Predictions do not say how their models were trained, so assume the default recipe.
+        rules = LabelRules(stop_word_rule=True, edge_rule=True, calendar_rule=True)
+        return Audit(docs, opinions.without_set_aside(docs, rules, nlp.lang)), None
 
     def _with_model(self, nlp: Language) -> tuple[Audit, RunRecord | None]:
         if self.lang not in (None, nlp.lang):
@@ -72,6 +76,7 @@ class AuditJob:
                 f"No run has kept probabilities for these words, so {self.pipeline} tags them."
             )
             opinions = self._opinions(docs, predict(nlp, docs))
+            opinions = opinions.without_set_aside(docs, LabelRules.of_config(nlp.config), nlp.lang)
         return Audit(docs, opinions), run
 
     def _opinions(self, docs: Sequence[Doc], found: Sequence[Doc]) -> Opinions:

@@ -1,15 +1,17 @@
 """A probability for each tag of each word: all that an audit knows besides the labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from spacy.tokens import Doc
 
 from ..corpus.docs import marks_of
+from ..corpus.passages import Passage
 from ..corpus.progress import with_progress
 from ..corpus.tags import OUTSIDE, Tags, TagSet, labels_in, visible_tokens
+from ..training.label_rules import LabelRules, SetAside
 
 # For what a prediction does not say how sure it is of, which includes every O.
 USUAL_CONFIDENCE = 0.8
@@ -34,6 +36,26 @@ class Opinions:
         rows = np.repeat((1 - shares[:, None]) / (len(tag_set) - 1), len(tag_set), axis=1)
         rows[np.arange(len(rows)), tags] = shares
         return cls(tag_set, rows, tags)
+
+    def without_set_aside(self, docs: Sequence[Doc], rules: LabelRules, lang: str) -> "Opinions":
+        """With no opinion on the labels that training set aside: no network saw those."""
+        corpus = [_passage(doc, self.tag_set) for doc in docs]
+        left = map(SetAside(rules, corpus, lang), corpus)
+        changed = [(a.allowed != b.allowed).any(axis=1) for a, b in zip(corpus, left, strict=True)]
+        rows = np.where(np.concatenate(changed)[:, None], np.nan, self.probabilities)
+        return replace(self, probabilities=rows)
+
+
+def _passage(doc: Doc, tag_set: TagSet) -> Passage:
+    """From the tokens alone: aligning an Example would take most of an audit's time."""
+    tokens = visible_tokens(doc)
+    allowed = np.zeros((len(tokens), len(tag_set)), dtype=bool)
+    for row, token in zip(allowed, tokens, strict=True):
+        if token.ent_type_:
+            row[tag_set.begin_tag(token.ent_type_) + (token.ent_iob_ == "I")] = True
+        else:
+            row[OUTSIDE if token.ent_iob_ == "O" else slice(None)] = True
+    return Passage(tuple(token.text for token in tokens), allowed)
 
 
 def _tags(doc: Doc, prediction: Doc, tag_set: TagSet) -> tuple[Tags, NDArray[np.float32]]:

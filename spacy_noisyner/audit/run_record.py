@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,14 @@ import numpy as np
 import srsly
 from safetensors import SafetensorError, safe_open
 from spacy.tokens import Doc
+from spacy.util import load_config
+from thinc.api import Config
 
 from ..corpus.tags import TagSet, visible_words
 from ..errors import NoisyNerError
 from ..scoring.comparison import Comparison
 from ..training import results
+from ..training.label_rules import LabelRules
 from ..training.selection import META_KEY
 from .opinions import Opinions
 
@@ -29,6 +32,7 @@ class RunRecord:
     names: frozenset[str]
     dev: Comparison | None
     metrics: list[dict[str, Any]]
+    config: Config
 
     @classmethod
     def beside(cls, pipeline: Path | None) -> "RunRecord | None":
@@ -46,13 +50,14 @@ class RunRecord:
             _check_version(summary, file)
             metrics = list(srsly.read_jsonl(file.with_name(results.METRICS)))
             names = frozenset(summary["names"])
-            return cls(file.parent, summary["words"], names, summary["dev"], metrics)
+            config = load_config(pipeline / "config.cfg", interpolate=True)
+            return cls(file.parent, summary["words"], names, summary["dev"], metrics, config)
         except NoisyNerError:
             raise
         except (ValueError, KeyError, TypeError) as error:
             raise _damaged(file.parent, error) from error
 
-    def opinions_on(self, docs: Iterable[Doc]) -> Opinions | None:
+    def opinions_on(self, docs: Sequence[Doc]) -> Opinions | None:
         """The mean of the final networks, if these are the words that they were trained on."""
         file = self.folder / results.PROBABILITIES
         if not file.is_file() or digest_of_words(docs) != self.words:
@@ -64,7 +69,9 @@ class RunRecord:
         except SafetensorError as error:
             raise _damaged(self.folder, error) from error
         tag_set = TagSet([tag.removeprefix("B-") for tag in header["tags"][1::2]])
-        return Opinions(tag_set, np.mean(arrays, axis=0, dtype=np.float32))
+        opinions = Opinions(tag_set, np.mean(arrays, axis=0, dtype=np.float32))
+        rules = LabelRules.of_config(self.config)
+        return opinions.without_set_aside(docs, rules, self.config["nlp"]["lang"])
 
 
 def digest_of_words(docs: Iterable[Doc]) -> str:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.vocab import Vocab
@@ -35,6 +36,11 @@ class Passage:
     def certain_tags(self) -> Tags:
         """Each word's tag where its label allows just one, and otherwise O."""
         return np.where(self.allowed.sum(axis=1) == 1, self.allowed.argmax(axis=1), OUTSIDE)
+
+    @property
+    def is_outside(self) -> NDArray[np.bool_]:
+        """For each word, whether its label is O and nothing else."""
+        return self.allowed[:, OUTSIDE] & (self.allowed.sum(axis=1) == 1)
 
     @property
     def continues(self) -> list[bool]:

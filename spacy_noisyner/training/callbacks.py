@@ -15,9 +15,8 @@ from ..errors import NoisyNerError, require_at_least
 from ..models.tagger import Tagger
 from .clean import CleanPhase, CleanSettings
 from .doubt import Doubt
-from .fitted_rules import FittedRules
 from .inputs import apply_rules, find_component, read_inputs, require_known_length
-from .label_rules import LabelRule, rules_for
+from .label_rules import LabelRules
 from .merging import MergingPhase
 from .noise import NoiseSetting, choose_noise
 from .phase import WARM_UP, LabelPhase, Phase, Ramp
@@ -37,7 +36,7 @@ class RunCallback:
         plan_phases: PlanPhases,
         peer: Tagger | None,
         doubts: Sequence[Doubt | None],
-        rules: Sequence[type[LabelRule]],
+        rules: LabelRules,
         clean: CleanSettings,
         noise: NoiseSetting | None = None,
         *,
@@ -69,14 +68,13 @@ class RunCallback:
             _require_exact_marginals(component.model, self._peer)
         tag_set = component.model.tag_set
         inputs, dev = read_inputs(nlp, tag_set, self._clean)
-        rules = FittedRules(self._rules, inputs.corpus, nlp.vocab)
+        inputs = apply_rules(inputs, self._rules, nlp.vocab.lang)
         config = nlp.config.interpolate()
         students = [Student(component.model)]
         model_configs = [config["components"][component.name]["model"]]
         if self.noise:
-            noise = choose_noise(self.noise, students[0].encoder, rules.corpus)
+            noise = choose_noise(self.noise, students[0].encoder, inputs.corpus)
             inputs = replace(inputs, noise=noise)
-        inputs = apply_rules(inputs, rules)
         if self._peer is not None and inputs.noise != "little":
             torch.manual_seed(inputs.seed + 1)
             self._peer.initialize(tag_set.labels, nlp.vocab.lang)
@@ -129,7 +127,7 @@ def create_plain_callback(
         return [_plain_phase(students, inputs, ramp_steps, doubt)]
 
     clean = CleanSettings(clean_corpus, clean_epochs, clean_rate)
-    rules = rules_for(stop_word_rule, edge_rule, calendar_rule)
+    rules = LabelRules(stop_word_rule, edge_rule, calendar_rule)
     return RunCallback(plan_phases, None, [doubt], rules, clean)
 
 
@@ -201,6 +199,6 @@ def create_scdl_callback(
         return phases
 
     clean = CleanSettings(clean_corpus, clean_epochs, clean_rate)
-    rules = rules_for(stop_word_rule, edge_rule, calendar_rule)
+    rules = LabelRules(stop_word_rule, edge_rule, calendar_rule)
     partner = peer if co_training else None
     return RunCallback(plan_phases, partner, doubts, rules, clean, noise, denoises=True)

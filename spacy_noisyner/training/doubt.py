@@ -12,7 +12,7 @@ from spacy.vocab import Vocab
 from ..corpus.passages import Passage
 from ..corpus.tags import OUTSIDE
 from ..errors import require_share
-from .plain_words import calendar_words
+from .calendar import calendar_words
 
 
 @runtime_checkable

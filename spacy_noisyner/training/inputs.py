@@ -16,7 +16,7 @@ from ..errors import NoisyNerError, require_at_least
 from ..models.tagger import Tagger
 from .clean import Batcher, CleanSettings, draw_batches
 from .corpus import create_corpus
-from .fitted_rules import FittedRules
+from .label_rules import LabelRules, SetAside
 from .log import logger
 from .run import RunInputs
 from .trainer import Trainable, passages_of
@@ -110,16 +110,13 @@ def read_inputs(
     return inputs, dev
 
 
-def apply_rules(inputs: RunInputs, rules: FittedRules) -> RunInputs:
-    """Good labels are left as they are, since each rule is wrong for some real names."""
-    if inputs.noise == "little" and not rules.find_repeated_errors():
-        rules.report_left_off()
-        return inputs
-    rules.report_changes()
+def apply_rules(inputs: RunInputs, rules: LabelRules, lang: str) -> RunInputs:
+    set_aside = SetAside(rules, inputs.corpus, lang)
+    set_aside.log()
     return replace(
         inputs,
-        corpus=rules.corpus,
-        to_passages=lambda examples: list(map(rules, inputs.to_passages(examples))),
+        corpus=list(map(set_aside, inputs.corpus)),
+        to_passages=lambda examples: list(map(set_aside, inputs.to_passages(examples))),
     )
 
 

@@ -1,151 +1,174 @@
-"""Rules for the errors that a term list makes every time. Both networks would learn those."""
+"""Sets aside the labels that the rest of the corpus contradicts: they become unknown, never O.
 
-from abc import ABC, abstractmethod
+A term list repeats its errors, so both networks would learn them, and neither could correct them.
+"""
+
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import compress
-from typing import ClassVar
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
 
-from spacy.vocab import Vocab
+from spacy.lang.lex_attrs import word_shape
 
 from ..corpus.passages import Passage
-from ..corpus.tags import OUTSIDE, Words, is_inside, tag_runs
-from .plain_words import calendar_words, is_plain_stop_word
+from ..corpus.tags import Words, tag_runs
+from .calendar import calendar_words
+from .log import logger
 
-# One or two may be people, such as May and April.
-FEWEST_CALENDAR_WORDS = 3
+# Training outvotes an error that is made once.
+FEWEST_MENTIONS = 2
+# A name has its capital in the middle of a sentence too.
+LEAST_SHARE_FIRST = 0.75
+LEAST_SHARE_OUTSIDE = 0.9
+LEAST_SHARE_SAME_NEXT_WORD = 0.1
 # A type is for dates if this share of its strings have a month, a weekday or a digit in them.
 DATE_SHARE = 0.2
-LEAST_LEAD = 3
 
 
-class LabelRule(ABC):
-    """Made from the whole training set, it sets some labelled words to O."""
+@dataclass(frozen=True)
+class LabelRules:
+    """Which rules are on, by their keys in the config."""
 
-    setting: ClassVar[str]
-    finds: ClassVar[str]
+    stop_word_rule: bool = False
+    edge_rule: bool = False
+    calendar_rule: bool = False
 
-    def __init__(self, corpus: Sequence[Passage], vocab: Vocab) -> None:
-        self._vocab = vocab
+    @classmethod
+    def of_config(cls, config: Mapping[str, Any]) -> Self:
+        callback = config["training"].get("before_update") or {}
+        return cls(*(bool(callback.get(key.name)) for key in fields(cls)))
 
-    @abstractmethod
-    def find(self, passage: Passage) -> Iterator[tuple[int, int]]:
-        """The start and end of each stretch to set to O."""
+
+class Entity(NamedTuple):
+    tag: int
+    words: Words
+    start: int
+    opens_sentence: bool
+    before: str
+    after: str
+
+
+class SetAside:
+    """What the rules find in a training set. Called on a passage, it makes those words unknown."""
+
+    def __init__(self, rules: LabelRules, corpus: Sequence[Passage], lang: str) -> None:
+        entities = [entity for passage in corpus for entity in _entities(passage)]
+        common = _common_words(entities, corpus)
+        dates = _dates(entities, corpus, calendar_words(lang))
+        inside_sentence = {entity.words for entity in entities if not entity.opens_sentence}
+
+        def rule_for(entity: Entity) -> str | None:
+            if (entity.tag, entity.words) in dates:
+                return "calendar_rule"
+            if entity.words[0] not in common:
+                return None
+            if len(entity.words) == 1:
+                return "stop_word_rule"
+            return None if entity.words in inside_sentence else "edge_rule"
+
+        found = [(e, rule) for e in entities if (rule := rule_for(e)) and getattr(rules, rule)]
+        n_found, n_all = Counter(e.tag for e, _ in found), Counter(e.tag for e in entities)
+        # The first word of each entity with one of these tags and strings is set aside.
+        self._strings: set[tuple[int, Words]] = set()
+        self._counts: dict[str, Counter[Words]] = defaultdict(Counter)
+        for entity, rule in found:
+            # What makes up most of a type is no slip: it is what the type means.
+            if 2 * n_found[entity.tag] <= n_all[entity.tag]:
+                self._strings.add((entity.tag, entity.words))
+                self._counts[rule][entity.words] += 1
 
     def __call__(self, passage: Passage) -> Passage:
-        allowed, tags = passage.allowed.copy(), passage.certain_tags
-        for start, end in self.find(passage):
-            allowed[start:end] = False
-            allowed[start:end, OUTSIDE] = True
-            if is_inside(tags[end : end + 1]).any():
-                # What is left of the entity begins here.
-                allowed[end, tags[end] - 1 : tags[end] + 1] = True, False
+        if not self._strings:
+            return passage
+        allowed = passage.allowed.copy()
+        for tag, words, start, *_ in _entities(passage):
+            if (tag, words) in self._strings:
+                allowed[start] = True
+                if len(words) > 1:
+                    # The name may begin at its second word.
+                    allowed[start + 1, tag] = True
         return Passage(passage.words, allowed)
 
-    def entities_changed(self, corpus: Sequence[Passage]) -> Counter[Words]:
-        changed: Counter[Words] = Counter()
-        for passage in corpus:
-            firsts = [first for first, _ in self.find(passage)]
-            for start, end in tag_runs(passage.certain_tags):
-                if any(start <= first < end for first in firsts):
-                    changed[passage.words[start:end]] += 1
-        return changed
+    def log(self) -> None:
+        reasons = {
+            "stop_word_rule": "entities of one word that opens sentences, and is O in lower case",
+            "edge_rule": "first words of names that open a sentence with such a word",
+            "calendar_rule": "months and weekdays, in contexts where the labels have others as O",
+        }
+        for rule, counts in sorted(self._counts.items(), reverse=True):
+            listed = ", ".join(f"{' '.join(words)} ({n})" for words, n in counts.most_common())
+            logger.info(
+                f"Training treats as unknown {counts.total():,} {reasons[rule]}: {listed}. "
+                f"To learn them as labelled, set training.before_update.{rule} to false."
+            )
 
 
-class StopWordRule(LabelRule):
-    setting = "stop_word_rule"
-    finds = "{:,} entities that are only stop words"
-
-    def find(self, passage: Passage) -> Iterator[tuple[int, int]]:
-        for start, end in tag_runs(passage.certain_tags):
-            if all(is_plain_stop_word(self._vocab[word]) for word in passage.words[start:end]):
-                yield start, end
+def _entities(passage: Passage) -> Iterator[Entity]:
+    tags, padded = passage.certain_tags, ("", *passage.words, "")
+    openers = {start for start, _ in passage.sentences()}
+    for start, end in tag_runs(tags):
+        words, context = passage.words[start:end], (padded[start], padded[end + 1])
+        yield Entity(int(tags[start]), words, start, start in openers, *context)
 
 
-class CalendarRule(LabelRule):
-    """For a type that takes in several months or weekdays, and is not a type for dates."""
+def _common_words(entities: Sequence[Entity], corpus: Sequence[Passage]) -> set[str]:
+    """Words such as `The`, which are labelled alone for no more than opening a sentence."""
+    mentions = defaultdict(list)
+    for entity in entities:
+        if len(entity.words) == 1 and entity.words[0].istitle():
+            mentions[entity.words[0]].append(entity)
+    lower_case = {word.lower() for word in mentions}
+    labelled, follows = Counter[str](), defaultdict(Counter[str])
+    for passage in corpus:
+        pairs = pairwise((*passage.words, ""))
+        for (word, after), outside, allowed in zip(
+            pairs, passage.is_outside, passage.allowed, strict=True
+        ):
+            if word in lower_case and outside:
+                follows[word][after] += 1
+            elif word in lower_case and not allowed.all():
+                labelled[word] += 1
 
-    setting = "calendar_rule"
-    finds = "{:,} entities that are only a month or a weekday"
-
-    def __init__(self, corpus: Sequence[Passage], vocab: Vocab) -> None:
-        super().__init__(corpus, vocab)
-        strings: dict[int, set[Words]] = defaultdict(set)
-        for passage in corpus:
-            tags = passage.certain_tags
-            for start, end in tag_runs(tags):
-                strings[tags[start]].add(passage.words[start:end])
-        calendar = calendar_words(vocab.lang)
-        self._wrong: set[tuple[int, Words]] = set()
-        for tag, own in strings.items():
-            dates = [s for s in own if calendar.intersection(s) or _has_digit(s)]
-            lone = [string for string in own if len(string) == 1 and string[0] in calendar]
-            n_names = len({word.lower() for (word,) in lone})
-            if n_names >= FEWEST_CALENDAR_WORDS and len(dates) < DATE_SHARE * len(own):
-                self._wrong.update((tag, string) for string in lone)
-
-    def find(self, passage: Passage) -> Iterator[tuple[int, int]]:
-        tags = passage.certain_tags
-        for start, end in tag_runs(tags):
-            if (tags[start], passage.words[start:end]) in self._wrong:
-                yield start, end
-
-
-class EdgeRule(LabelRule):
-    """For a stop word that opens a sentence or trails a name, and is mostly left outside."""
-
-    setting = "edge_rule"
-    finds = "the stop words at an edge of {:,} names"
-
-    def __init__(self, corpus: Sequence[Passage], vocab: Vocab) -> None:
-        super().__init__(corpus, vocab)
-        # By side, type and word: how much more often it is just outside than just inside.
-        self._lead: Counter[tuple[str, int, str]] = Counter()
-        self._mentions: Counter[Words] = Counter()
-        self._seen_mid_sentence: set[Words] = set()
-        for passage in corpus:
-            words, tags, openers = passage.words, passage.certain_tags, _openers(passage)
-            padded = [word.lower() for word in ("", *words, "")]
-            for start, end in tag_runs(tags):
-                for side, outer, inner in (("first", start, start + 1), ("last", end + 1, end)):
-                    self._lead[side, tags[start], padded[outer]] += 1
-                    self._lead[side, tags[start], padded[inner]] -= 1
-                self._mentions[words[start:end]] += 1
-                if start not in openers:
-                    self._seen_mid_sentence.add(words[start:end])
-
-    def find(self, passage: Passage) -> Iterator[tuple[int, int]]:
-        tags, openers = passage.certain_tags, _openers(passage)
-        for start, end in tag_runs(tags):
-            name, tag = passage.words[start:end], tags[start]
-            if len(name) < 2:
-                continue
-            may_be_article = start in openers and name not in self._seen_mid_sentence
-            if may_be_article and self._is_stray("first", tag, name[0], name[1]):
-                yield start, start + 1
-            is_usual = self._mentions[name] > max(1, self._mentions[name[:-1]])
-            may_trail = name[-1].islower() and not is_usual
-            if may_trail and self._is_stray("last", tag, name[-1], name[-2]):
-                yield end - 1, end
-
-    def _is_stray(self, side: str, tag: int, edge: str, neighbour: str) -> bool:
+    def is_common(word: str, own: Sequence[Entity]) -> bool:
+        n_outside = follows[word].total()
         return (
-            is_plain_stop_word(self._vocab[edge])
-            and neighbour[0].isupper()
-            and not is_plain_stop_word(self._vocab[neighbour])
-            and self._lead[side, tag, edge.lower()] >= LEAST_LEAD
+            FEWEST_MENTIONS <= len(own) <= n_outside
+            and n_outside >= LEAST_SHARE_OUTSIDE * (n_outside + labelled[word])
+            and sum(e.opens_sentence for e in own) >= LEAST_SHARE_FIRST * len(own)
+            # `Will` and `will` are two words, and other words follow them.
+            and sum(e.after in follows[word] for e in own) >= LEAST_SHARE_SAME_NEXT_WORD * len(own)
         )
 
-
-def _openers(passage: Passage) -> set[int]:
-    return {start for start, _ in passage.sentences()}
+    return {word for word, own in mentions.items() if is_common(word.lower(), own)}
 
 
-def _has_digit(string: Words) -> bool:
-    return any(map(str.isdigit, "".join(string)))
+def _dates(
+    entities: Sequence[Entity], corpus: Sequence[Passage], calendar: frozenset[str]
+) -> set[tuple[int, Words]]:
+    """Such as `June`, if it is labelled where `March` is O, and its type is not for dates."""
+    outside = set()
+    for passage in corpus:
+        padded = ("", *passage.words, "")
+        for i, is_outside in enumerate(passage.is_outside):
+            if is_outside and passage.words[i] in calendar:
+                outside.add(_context(padded[i], padded[i + 2]))
+    strings, contradicted = defaultdict(set), defaultdict(list)
+    for tag, words, _, _, before, after in entities:
+        strings[tag].add(words)
+        if len(words) == 1 and words[0] in calendar:
+            contradicted[tag, words].append(_context(before, after) in outside)
+
+    def is_for_dates(tag: int) -> bool:
+        dates = [s for s in strings[tag] if calendar & set(s) or any(map(str.isdigit, "".join(s)))]
+        return len(dates) >= DATE_SHARE * len(strings[tag])
+
+    return {
+        (tag, words)
+        for (tag, words), each in contradicted.items()
+        if sum(each) >= FEWEST_MENTIONS and 2 * sum(each) > len(each) and not is_for_dates(tag)
+    }
 
 
-def rules_for(stop_word_rule: bool, edge_rule: bool, calendar_rule: bool) -> list[type[LabelRule]]:
-    """In the order to apply them: trimming `June and` leaves a month."""
-    kinds: list[type[LabelRule]] = [StopWordRule, EdgeRule, CalendarRule]
-    return list(compress(kinds, (stop_word_rule, edge_rule, calendar_rule)))
+def _context(*neighbours: str) -> tuple[str, ...]:
+    return tuple(word_shape(word) if word.isdigit() else word.lower() for word in neighbours)

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..corpus.passages import Passage
-from ..corpus.tags import OUTSIDE, Allowed, Words, tag_runs
+from ..corpus.tags import OUTSIDE, Words, tag_runs
 from ..models.distributions import split_texts
 from ..models.encoder import Encoder
 from .log import logger
@@ -91,7 +90,8 @@ def estimate_noise(encoder: Encoder, corpus: Sequence[Passage]) -> NoiseEstimate
     sample = _draw_sample(corpus)
     runs = [tag_runs(passage.certain_tags) for passage in sample]
     allowed = np.concatenate([passage.allowed for passage in sample])
-    in_entity, is_outside = ~allowed[:, OUTSIDE], _is_outside(allowed)
+    in_entity = ~allowed[:, OUTSIDE]
+    is_outside = np.concatenate([passage.is_outside for passage in sample])
     if min(sum(map(len, runs)), is_outside.sum()) < FEWEST_EXAMPLES:
         return None
     is_known = in_entity | is_outside
@@ -132,14 +132,10 @@ def strings_mostly_outside(corpus: Sequence[Passage]) -> set[Words]:
     prefixes = {string[:end] for string in labelled for end in range(1, len(string) + 1)}
     outside: Counter[Words] = Counter()
     for passage in corpus:
-        words, is_outside = passage.words, _is_outside(passage.allowed).tolist()
+        words, is_outside = passage.words, passage.is_outside.tolist()
         for start in range(len(words)):
             for end in range(start + 1, len(words) + 1):
                 if not (is_outside[end - 1] and words[start:end] in prefixes):
                     break
                 outside[words[start:end]] += 1
     return {s for s, n in labelled.items() if outside[s] >= TIMES_AS_OFTEN_OUTSIDE * n}
-
-
-def _is_outside(allowed: Allowed) -> NDArray[np.bool_]:
-    return allowed[:, OUTSIDE] & (allowed.sum(axis=1) == 1)

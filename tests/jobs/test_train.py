@@ -8,7 +8,7 @@ import spacy
 import srsly
 from safetensors.numpy import load_file
 from spacy.cli.train import train as spacy_train
-from spacy.tokens import DocBin, Span
+from spacy.tokens import DocBin
 
 from spacy_noisyner.corpus.account import Account
 from spacy_noisyner.errors import NoisyNerError
@@ -97,14 +97,7 @@ def test_the_default_recipe_learns_a_name_that_the_term_list_lacks(make_job, tmp
         assert [span.text for span in found] == expected
 
 
-def test_a_run_applies_the_stop_word_rule_and_runs_the_frozen_layers_once(
-    make_job, tmp_path, capsys, monkeypatch
-):
-    docs = toy.toy_docs(96, seed=1)
-    for doc in docs:
-        doc.ents = [*doc.ents, *(Span(doc, t.i, t.i + 1, "LOC") for t in doc if t.text == "we")]
-    DocBin(docs=docs).to_disk(tmp_path / "train.spacy")
-    overrides = {"paths.train": str(tmp_path / "train.spacy"), f"{CALLBACK}.stop_word_rule": True}
+def test_a_run_runs_the_frozen_layers_once(make_job, tmp_path, monkeypatch):
     finish_update, steps = Run.finish_update, []
 
     def forbid_frozen_layers(run, optimizer):
@@ -113,12 +106,8 @@ def test_a_run_applies_the_stop_word_rule_and_runs_the_frozen_layers_once(
         finish_update(run, optimizer)
 
     monkeypatch.setattr(Run, "finish_update", forbid_frozen_layers)
-    model = train_recipe(make_job(tmp_path / "run", overrides, recipe="plain"))
-    monkeypatch.undo()
+    train_recipe(make_job(tmp_path / "run", recipe="plain"))
     assert len(steps) == 24
-    assert [span.text for span in spacy.load(model)("we saw Rome.").ents] == ["Rome"]
-    n_wrong = sum(token.text == "we" for doc in docs for token in doc)
-    assert f"only stop words: we ({n_wrong})" in capsys.readouterr().out
 
 
 def test_the_written_config_trains_on_other_data_with_another_seed(finished, tmp_path, corpus):

@@ -1,176 +1,132 @@
+import random
 import string
+from dataclasses import fields
 
-import numpy as np
 import pytest
 import spacy
-import torch
+from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
 
-from spacy_noisyner.corpus.passages import Passage
-from spacy_noisyner.training.callbacks import create_plain_callback, create_scdl_callback
-from spacy_noisyner.training.doubt import RandomDoubt, ShapeDoubt
-from spacy_noisyner.training.fitted_rules import FittedRules
-from spacy_noisyner.training.label_rules import CalendarRule, EdgeRule, StopWordRule, rules_for
-from spacy_noisyner.training.plain_words import calendar_words
+from spacy_noisyner.audit import audit
+from spacy_noisyner.jobs.train import train_recipe
+from spacy_noisyner.training.label_rules import LabelRules, SetAside
+from tests import toy
+from tests.training.support import marked
 
-
-def passage(text, tags):
-    return Passage(tuple(text.split()), np.eye(3, dtype=bool)[tags])
-
-
-def marked(text):
-    """Brackets mark an entity of one type, and braces one of another."""
-    tags, inside = [], 0
-    for word in text.split():
-        begin = {"[": 1, "{": 3}.get(word[0])
-        tags.append(begin or inside)
-        inside = 0 if word[-1] in "]}" else begin + 1 if begin else inside
-    return Passage(tuple(word.strip("[]{}") for word in text.split()), np.eye(5, dtype=bool)[tags])
+ALL = LabelRules(True, True, True)
+NAMES = [f"with [Firm{letter}] or {{Name{letter}}}" for letter in string.ascii_letters]
+WRONG_THE = ["[The] film ended", "It rained . [The] end", *["at the end of the film"] * 3]
+WRONG_JUNE = ["in [June] 1990", "on 3 [June] 2001", "in March 1875", "on 9 May 1999"]
 
 
-def assert_rewrites(kind, context, before, after, lang="en"):
-    rule = kind([marked(text) for text in (*context, before)], spacy.blank(lang).vocab)
-    assert rule(marked(before)).allowed.tolist() == marked(after or before).allowed.tolist()
+def unknown_words(texts, rules=ALL, lang="en", names=NAMES):
+    corpus = list(map(marked, [*names, *texts]))
+    left = list(map(SetAside(rules, corpus, lang), corpus))
+    for before, after in zip(corpus, left, strict=True):
+        assert (after.allowed >= before.allowed).all(), "a label may only widen"
+    return [w for p in left for w, row in zip(p.words, p.allowed, strict=True) if row.all()]
 
 
-@pytest.mark.parametrize(
-    ("lang", "text", "is_dropped"),
-    [
-        ("en", "The", True),
-        ("en", "A", True),
-        ("en", "The Who", True),
-        ("en", "The Hague", False),
-        ("en", "US", False),
-        ("en", "twenty", False),
-        ("zh", "大 便", False),
-    ],
-)
-def test_the_stop_word_rule(lang, text, is_dropped, caplog):
-    vocab = spacy.blank(lang).vocab
-    tags = [1] + [2] * text.count(" ")
-    before = passage(text, tags)
-    rules = FittedRules([StopWordRule], [before], vocab)
-    rules.report_changes()
-    (after,) = rules.corpus
-    assert after.certain_tags.tolist() == ([0] * len(tags) if is_dropped else tags)
-    assert [f": {text} (1)." in line for line in caplog.messages] == [True] * is_dropped
-
-
-OUTSIDE_EDGES = ["the [Bank] and", "the [Sun] 's", "back [Anna] and", "the {Fund} and"] * 4
-NAMES = [f"[Firm{letter}] {{Name{letter}}}" for letter in string.ascii_letters]
+def test_a_word_labelled_for_opening_a_sentence_becomes_unknown():
+    assert unknown_words(WRONG_THE) == ["The", "The"]
+    spanish = ["[Estado] civil casado", "[Estado] general bueno", *["su estado general"] * 2]
+    assert unknown_words(spanish, lang="es") == ["Estado", "Estado"]
 
 
 @pytest.mark.parametrize(
-    ("before", "after"),
+    "texts",
     [
-        ("[The Red Cross] came", "The [Red Cross] came"),
-        ("It rained . {The League} met", "It rained . The {League} met"),
-        ("at [Acme and] [Zed 's]", "at [Acme] and [Zed] 's"),
-        ("{The Echelon and} more", "The {Echelon} and more"),
-        ("{McDonald 's} , of a type that never leaves it out", None),
-        ("a particle stays in [the Hague]", None),
-        ("[The Other Side]", None),
-        ("in [The Hague]", None),
-        ("[Back pain]", None),
-        ("[Tom and Jerry]", None),
-        ("[Our Lady]", None),
+        ["[No] fever", "[Never] smoked", "has [no] fever", "is [not] ill"] * 5,
+        ["[No] fever"] * 5 + ["has [no] fever"] * 2 + ["says no fever"] * 9,
+        ["[Will] signed", "[Will] left", *["they will sign"] * 9],
+        ["[Bill] was late"] * 2 + ["ask [Bill] now"] + ["the bill was late"] * 9,
+        ["[Apple] is up"] * 3 + ["an apple is red"] * 2,
+        ["[The] film ended", *["at the film"] * 9],
+        ["[Ca] was low", "serum [Ca] rose", "[US] is far", "[US] is big", *["to us is"] * 9],
+        ["[The New York Times] said", "[The Who] sang", "at [Macy 's]", *["the [Sun] 's"] * 9],
+    ],
+    ids=[
+        "negation",
+        "labelled in lower case too",
+        "another word",
+        "a capital mid-sentence",
+        "rarer in lower case",
+        "a single slip",
+        "symbols and acronyms",
+        "articles and possessives",
     ],
 )
-def test_the_edge_rule(before, after):
-    assert_rewrites(EdgeRule, OUTSIDE_EDGES, before, after)
+def test_labels_that_the_corpus_does_not_contradict_stay(texts):
+    assert unknown_words(texts) == []
 
 
-@pytest.mark.parametrize(
-    ("context", "text"),
-    [
-        (["in [the United States]"] * 6, "[The White House] said"),
-        (["in [The Hague]"], "[The Hague] said"),
-        (["at [Lloyd 's]"], "by [Lloyd 's]"),
-        (["when will [Bob] pay"] * 3, "[Will Smith] came"),
-    ],
-    ids=["a convention", "a capital mid-sentence", "a name's usual form", "too little evidence"],
-)
-def test_the_edge_rule_spares(context, text):
-    assert_rewrites(EdgeRule, [*OUTSIDE_EDGES, *context], text, None)
+def test_what_makes_up_most_of_a_type_stays():
+    assert unknown_words(WRONG_THE, names=["with [Acme]"]) == []
+    assert unknown_words(WRONG_THE, names=["with [Acme]"] * 2) == ["The", "The"]
 
 
-@pytest.mark.parametrize(
-    ("context", "before", "after"),
-    [
-        ([*NAMES, "[July] [Monday]"], "in [June]", "in June"),
-        ([*NAMES, "[July] [Monday]"], "{June} of [Black Monday]", None),
-        ([*NAMES, "[April] [JUNE]"], "ask [June]", None),
-        (["[July] [Monday] [last week] [1999]"], "in [June]", None),
-        ([*(f"[{year}]" for year in range(1900, 2000)), "[July] [Monday]"], "in [June]", None),
-    ],
-    ids=["a term list's", "another type, or a longer name", "two people", "dates", "years"],
-)
-def test_the_calendar_rule(context, before, after):
-    assert_rewrites(CalendarRule, context, before, after)
-
-
-def test_calendar_words_follow_the_language():
-    assert_rewrites(CalendarRule, [*NAMES, "[Juli] [Montag]"], "im [MÄRZ]", "im MÄRZ", "de")
-    assert calendar_words("fr") & {"mars", "Mars"} == {"mars"}
-    assert not calendar_words("xx")
-
-
-def all_rules(texts):
-    vocab = spacy.blank("en").vocab
-    return FittedRules(rules_for(True, True, True), list(map(marked, texts)), vocab)
+def test_a_name_may_begin_after_such_a_word_unless_it_has_it_mid_sentence():
+    texts = [*NAMES, *WRONG_THE, "in {The Hague}", "{The Hague} is", "{The Red Cross} came"]
+    hague, cross = map(SetAside(ALL, list(map(marked, texts)), "en"), map(marked, texts[-2:]))
+    assert hague.certain_tags.tolist() == [3, 4, 0]
+    assert [row.nonzero()[0].tolist() for row in cross.allowed] == [[*range(5)], [3, 4], [4], [0]]
 
 
 @pytest.mark.parametrize(
     ("texts", "expected"),
     [
-        (["[He] left"] * 2, True),
-        (["[He] left", "[She] left", "[It] left"], False),
-        (["[He] left"] * 2 + ["He left"] * 6, False),
-        (["[He] left"] * 2 + NAMES, False),
-        ([*OUTSIDE_EDGES, "[The Zeta and] left"], False),
+        ([*WRONG_JUNE, "[Black Monday] came"], ["June", "June"]),
+        (["in [June] 1990", "in [July] 1991", "on [Monday] 3"] * 3, []),
+        (["ask [April] or [May] or [June] now"] * 3 + ["in June 1990", "in May 1875"] * 9, []),
+        (WRONG_JUNE + [f"in [{year}]" for year in range(1900, 1920)], []),
     ],
-    ids=["a habit", "each made once", "mostly O", "under 1% of the entities", "two edges"],
+    ids=["a term list's", "always labelled", "people", "a type for dates"],
 )
-def test_errors_count_as_repeated_if_plain_training_would_learn_many(texts, expected):
-    assert all_rules([*NAMES, *texts]).find_repeated_errors() == expected
+def test_a_month_becomes_unknown_only_where_others_are_o(texts, expected):
+    assert unknown_words(texts) == expected
 
 
-def test_the_rules_log_all_that_they_change(caplog):
-    texts = [*OUTSIDE_EDGES, *NAMES, "[He] left [July and] [June]", "[He] left [August]"]
-    all_rules(texts).report_changes()
+@pytest.mark.parametrize(
+    ("key", "words"),
+    [("stop_word_rule", ["The"] * 2), ("edge_rule", ["The"]), ("calendar_rule", ["June"] * 2)],
+)
+def test_each_key_turns_on_its_own_rule(key, words):
+    texts = [*WRONG_THE, *WRONG_JUNE, "[The League] met"]
+    assert unknown_words(texts, LabelRules(**{key: True})) == words
+
+
+def test_the_log_lists_all_that_is_set_aside(caplog):
+    caplog.set_level("INFO", "spacy_noisyner")
+    texts = [*NAMES, *WRONG_THE, *WRONG_JUNE, "[The League] met"]
+    SetAside(ALL, list(map(marked, texts)), "en").log()
     assert [message.split(": ")[1] for message in caplog.messages] == [
-        f"{listed}. To keep them, set training.before_update.{setting} to false."
-        for listed, setting in [
-            ("He (2)", "stop_word_rule"),
-            ("July and (1)", "edge_rule"),
-            ("July (1), June (1), August (1)", "calendar_rule"),
-        ]
+        f"{listed}. To learn them as labelled, set training.before_update.{key.name} to false."
+        for listed, key in zip(
+            ["The (2)", "The League (1)", "June (2)"], fields(LabelRules), strict=True
+        )
     ]
 
 
-def test_random_doubt_makes_a_share_of_o_unknown_and_leaves_entities():
-    torch.manual_seed(0)
-    unknown = RandomDoubt(0.25)(passage("a B " * 1000, [0, 1] * 1000)).allowed.all(axis=1)
-    assert unknown[0::2].mean() == pytest.approx(0.25, abs=0.04)
-    assert not unknown[1::2].any()
+def test_a_run_learns_negation_and_its_audit_erases_no_label(make_job, tmp_path, capsys):
+    rng, vocab = random.Random(0), Vocab()
+    docs = toy.toy_docs(48, seed=1)
+    for _ in range(48):
+        cue = rng.choice(["no", "not", "never"])
+        words = rng.choice([[cue.title(), "ok", "."], ["we", cue, "met", "."]])
+        docs.append(Doc(vocab, words, ents=["B-NEG" if w.lower() == cue else "O" for w in words]))
+    docs += [Doc(vocab, ["We", "met", "."], ents=["B-PER", "O", "O"])] * 6
+    DocBin(docs=docs).to_disk(train := tmp_path / "train.spacy")
+    overrides = {"paths.train": str(train), "paths.dev": None, "training.max_epochs": 10}
+    overrides["training.before_update.noise"] = "little"
 
+    nlp = spacy.load(train_recipe(make_job(tmp_path / "run", overrides)))
 
-def test_shape_doubt_suspects_what_looks_like_the_labelled_names():
-    corpus = [passage("Ring Anna today", [0, 1, 0]), passage("Meet Jill Ward Here", [0, 0, 1, 0])]
-    doubt = ShapeDoubt(0.3)
-    doubt.fit(corpus, spacy.blank("en").vocab)
-    allowed = doubt(corpus[1]).allowed.astype(int).tolist()
-    assert allowed == [[1, 0, 0], [1, 1, 1], [0, 1, 1], [1, 0, 0]]
-
-
-def test_shape_doubt_trusts_that_a_month_is_o():
-    corpus = [marked("ring [Anna] or [Jill] or Mary in March")]
-    doubt = ShapeDoubt(0.3)
-    doubt.fit(corpus, spacy.blank("en").vocab)
-    assert np.flatnonzero(doubt(corpus[0]).allowed.all(axis=1)).tolist() == [5]
-
-
-@pytest.mark.parametrize("kind", [StopWordRule, EdgeRule, CalendarRule])
-def test_each_setting_turns_on_its_own_rule(kind):
-    setting = {kind.setting: True}
-    assert create_plain_callback(**setting)._rules == [kind]
-    assert create_scdl_callback(None, **setting)._rules == [kind]
+    assert "is O in lower case: We (6)." in capsys.readouterr().out
+    found = [(span.text, span.label_) for span in nlp("Never ok .").ents + nlp("we not met .").ents]
+    assert found == [("Never", "NEG"), ("not", "NEG")]
+    forgetful = [doc.copy() for doc in docs]
+    for doc in forgetful[-6:]:
+        doc.set_ents([])
+    for result in (audit(train, model=tmp_path / "run"), audit(train, predictions=forgetful)):
+        repaired = list(result.repaired())[48:]
+        assert [[e.label_ for e in doc.ents] for doc in repaired] == [["NEG"]] * 48 + [["PER"]] * 6

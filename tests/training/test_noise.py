@@ -9,8 +9,6 @@ import spacy
 import srsly
 import torch
 from spacy.cli.train import train as spacy_train
-from spacy.tokens import Doc, DocBin
-from spacy.vocab import Vocab
 from typer.testing import CliRunner
 
 from spacy_noisyner.cli.app import app
@@ -22,7 +20,6 @@ from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.training import noise
 from spacy_noisyner.training.noise import NoiseEstimate, estimate_noise, strings_mostly_outside
 from spacy_noisyner.training.probe import entity_probabilities
-from tests import toy
 
 CALLBACK = "training.before_update"
 LABELS = {"O": [1, 0, 0], "B": [0, 1, 0], "I": [0, 0, 1], "?": [1, 1, 1]}
@@ -137,26 +134,6 @@ def test_with_little_noise_the_run_is_plain_training(make_job, tmp_path, capsys,
     log = capsys.readouterr().out
     assert "taken to be 'little'" in log and "1.2% of the most name-like" in log
     assert "10.0% of the labelled words are borderline" in log
-
-
-@pytest.mark.parametrize("n_wrong", [1, 10])
-def test_with_little_noise_only_repeated_errors_get_the_rules(make_job, tmp_path, capsys, n_wrong):
-    wrong = Doc(Vocab(), words=["He", "met", "Ann"], ents=["B-PER", "O", "B-PER"])
-    DocBin(docs=toy.toy_docs(48, seed=1) + [wrong] * n_wrong).to_disk(tmp_path / "train.spacy")
-    data = {"paths.train": str(tmp_path / "train.spacy")}
-    little = metrics_of(make_job(tmp_path / "little", data | {f"{CALLBACK}.noise": "little"}))
-    log = capsys.readouterr().out
-    without_rules, with_rules = (
-        metrics_of(
-            make_job(tmp_path / str(on), data | {f"{CALLBACK}.stop_word_rule": on}, recipe="plain")
-        )
-        for on in (False, True)
-    )
-
-    assert without_rules != with_rules
-    is_habit = n_wrong > 1
-    assert little == (with_rules if is_habit else without_rules)
-    assert ("treats as O" in log, "are left off" in log) == (is_habit, not is_habit)
 
 
 def test_extra_entities_turn_off_the_lean_towards_recall(make_job, tmp_path, capsys, monkeypatch):

@@ -1,16 +1,8 @@
-"""Words that a capital does not make a name."""
+"""A language's months and weekdays."""
 
 from functools import cache
 
 from babel import Locale, UnknownLocaleError
-from spacy.lexeme import Lexeme
-
-
-def is_plain_stop_word(word: Lexeme) -> bool:
-    is_acronym = word.is_upper and len(word.text) > 1
-    # Chinese stop lists hold single characters, and many real terms are made of just those.
-    has_case = word.text.lower() != word.text.upper()
-    return word.is_stop and has_case and not is_acronym and not word.like_num
 
 
 @cache
