@@ -2,7 +2,7 @@
 
 Each error of the predictions proposes an entry. It is kept if the labels nearly always agree with
 it, and if it does far more good than harm to the predictions. Exact entries are not in the paper:
-every labelled string proposes one.
+every labelled string proposes one. No entry holds a string that only a record or two have.
 """
 
 from collections import Counter, defaultdict
@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from ..errors import NoisyNerError
 from .applying import Dictionaries
-from .entries import EXACT, MISSING, REDUNDANT, WRONG, Correction
-from .evidence import UNLABELLED, Sample, Usage
+from .entries import EXACT, FEWEST_RECORDS, MISSING, REDUNDANT, WRONG, Correction
+from .evidence import UNLABELLED, Sample, Usage, count_records
 from .finding import Stretch, covering, overlapping
 
 
@@ -30,6 +30,7 @@ class Counts(NamedTuple):
 class Thresholds:
     min_count: int = 2
     min_share: float = 0.8
+    min_records: int = FEWEST_RECORDS
 
     def __post_init__(self) -> None:
         if self.min_count < 1:
@@ -54,20 +55,29 @@ def derive_corrections(
     samples: Sequence[Sample], usage: Usage, thresholds: Thresholds, *, exact: bool = False
 ) -> Counted:
     """Kind by kind as they apply, each from the errors that the kinds before it leave."""
-    wrong = _count_in_context(_distinct(_propose_wrong(samples)), samples)
+    records = count_records(samples)
+
+    def eligible(proposed: Iterable[Correction]) -> list[Correction]:
+        counted = (
+            replace(e, records=min(records[e.string], records[e.new_string or e.string]))
+            for e in _distinct(proposed)
+        )
+        return [entry for entry in counted if (entry.records or 0) >= thresholds.min_records]
+
+    wrong = _count_in_context(eligible(_propose_wrong(samples)), samples)
     wrong, samples = _select(wrong, samples, thresholds, thresholds.helps)
 
     settled = {(entry.string, entry.label) for entry in wrong if entry.always_fits}
     redundant = {
         entry: Counts(usage[entry.string].total(), usage[entry.string][UNLABELLED])
-        for entry in _distinct(_propose_redundant(samples))
+        for entry in eligible(_propose_redundant(samples))
         if (entry.string, entry.label) not in settled
     }
     redundant, samples = _select(redundant, samples, thresholds, thresholds.helps)
 
     missing = {
         entry: Counts(usage[entry.string].total(), usage[entry.string][entry.label])
-        for entry in _distinct(_propose_missing(samples))
+        for entry in eligible(_propose_missing(samples))
         # 心 is anatomy, but not in 恶心.
         if len(entry.string) > 1
     }
@@ -75,7 +85,7 @@ def derive_corrections(
 
     labelled = {
         entry: Counts(usage[entry.string].total(), usage[entry.string][entry.label])
-        for entry in (_distinct(_propose_exact(samples)) if exact else ())
+        for entry in (eligible(_propose_exact(samples)) if exact else ())
         if len(entry.string) > 1
     }
     # One that fixes nothing still guards its string against the shorter entries inside it.

@@ -15,6 +15,8 @@ FIELDS = {
     MISSING: ("text", "label"),
     EXACT: ("text", "label"),
 }
+# A string in fewer training records than this, such as a patient's name, may tell whose they are.
+FEWEST_RECORDS = 3
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,9 @@ class Correction:
     new_text: str = ""
     new_label: str = ""
     place: Place = field(default=Place("corrections"), compare=False)
+    # None for the user's own entry. For a derived one, how many training records hold its
+    # strings, or 0 if they were not counted.
+    records: int | None = field(default=None, compare=False)
 
     @cached_property
     def string(self) -> str:
@@ -87,7 +92,10 @@ def without_repeats(entries: Iterable[Correction]) -> list[Correction]:
     """Each entry once. Two that ask for different things in the same place are refused."""
     claims: dict[tuple[str, ...], Correction] = {}
     kept = []
-    for entry in entries:
+    # An entry that was both derived and written is the user's own.
+    entries = list(entries)
+    own = {entry: entry for entry in entries if entry.records is None}
+    for entry in (own.get(entry, entry) for entry in entries):
         if entry.adds:
             claim: tuple[str, ...] = (entry.kind, entry.string)
         else:

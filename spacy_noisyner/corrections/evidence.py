@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from spacy.tokens import Doc
 from tqdm import tqdm
 
-from ..corpus.docs import marks_of
+from ..corpus.docs import STARTS_DOCUMENT_KEY, marks_of
+from ..corpus.normalization import text_key
 from ..corpus.records import Place, show
 from ..corpus.spelling import spelling
 from .finding import SearchedText, Stretch, StringFinder, entities_of, overlapping
@@ -26,6 +28,8 @@ class Sample:
     unknown: list[Stretch]
     predicted: list[Stretch]
     unknown_to_model: list[Stretch]
+    # The number of the record that the text is, or is a sentence of.
+    record: int
 
     def is_mention(self, place: Stretch) -> bool:
         """Whether the labels judge `place` by itself: it is known, and no part of an entity."""
@@ -72,14 +76,15 @@ def pair_up(
 ) -> list[Sample]:
     partners = in_order_of(train, predictions, train_name, predictions_name)
     finder = StringFinder(spelling(s.text) for doc in (*train, *predictions) for s in doc.ents)
-    samples = []
+    samples, records = [], _record_numbers(train)
     for index, doc in enumerate(tqdm(train, unit=" texts", delay=2, leave=False, disable=None)):
         text, other = finder.search(doc), partners[index]
         predicted, unknown_to_model = (
             list(_moved(stretches, other.text, text.text))
             for stretches in (entities_of(other), _unknown(other))
         )
-        samples.append(Sample(text, entities_of(doc), _unknown(doc), predicted, unknown_to_model))
+        labels = entities_of(doc), _unknown(doc)
+        samples.append(Sample(text, *labels, predicted, unknown_to_model, records[index]))
     return samples
 
 
@@ -94,6 +99,33 @@ def count_usage(samples: Sequence[Sample]) -> Usage:
                 if place[:2] not in labelled and sample.is_mention(place):
                     usage[string][UNLABELLED] += 1
     return usage
+
+
+def count_records(samples: Sequence[Sample]) -> Counter[str]:
+    """In how many records each string occurs."""
+    return Counter(
+        string
+        for string, _ in {
+            (string, sample.record)
+            for sample in samples
+            for string in (
+                *sample.text.places,
+                *map(sample.text.string_at, (*sample.gold, *sample.predicted)),
+            )
+        }
+    )
+
+
+def _record_numbers(train: Sequence[Doc]) -> list[int]:
+    """A document's sentences are one record, and so are the copies of a record."""
+    starts = [i for i, doc in enumerate(train) if doc.user_data.get(STARTS_DOCUMENT_KEY) and i]
+    edges = [0, *(starts or range(1, len(train))), len(train)]
+    first_copy: dict[str, int] = {}
+    numbers: list[int] = []
+    for start, end in pairwise(edges):
+        text = text_key("".join(doc.text for doc in train[start:end]))
+        numbers += [first_copy.setdefault(text, start)] * (end - start)
+    return numbers
 
 
 def _squeezed(doc: Doc) -> str:

@@ -1,39 +1,36 @@
-"""The dictionaries on disk: a table for each kind, and a file that gives the format version."""
+"""The dictionaries on disk: a table for each kind, and a file that says what we wrote there."""
 
-import csv
-import hashlib
-import io
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+import shutil
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from itertools import count, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from spacy.vocab import Vocab
 
+from .. import output
 from ..corpus.account import Account
 from ..corpus.files.archives import unpack
-from ..corpus.files.input_file import InputFile, Row
-from ..corpus.files.tables import TABLE_SUFFIXES, check_width, sheets
-from ..corpus.files.workbooks import DateCell
+from ..corpus.files.input_file import InputFile
+from ..corpus.files.tables import TABLE_SUFFIXES
 from ..corpus.options import ReadOptions
 from ..corpus.records import Place, show
 from ..errors import NoisyNerError
-from ..output import write_file
-from .deriving import Counts
-from .entries import FIELDS, Correction, parse_correction
+from .deriving import Counted
+from .entries import FIELDS, Correction
+from .shipping import without_rare_strings
+from .tables import entry_line, read_table, table_bytes
 
 FORMAT_VERSION = 1
 MANIFEST = "corrections.json"
-
-# What a spreadsheet would take for a formula, number, date or truth value, after any apostrophes.
-_NOT_TEXT = re.compile(
-    r"'*([=+\-@＝＋－＠]|[.($]?\d|(true|false)$"
-    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-./ ]?\d)",
-    re.IGNORECASE,
-)
+# In the manifest: the checksums of the tables that were derived or saved, and of each derived row.
+_DERIVED, _SAVED, _DERIVED_ROWS = "derived", "saved", "derived_rows"
+# Ends the name of a table with the entries that a user's own table of that kind lacks.
+_ADDED = "-added"
 
 
 def read_corrections(
@@ -51,60 +48,51 @@ def read_corrections(
         return _read_folder(Path(unpacked, inner), folder / inner, vocab, options, account)
 
 
-def _read_folder(
-    folder: Path, name: Path, vocab: Vocab, options: ReadOptions, account: Account
-) -> list[Correction]:
-    check_version(_read_manifest(folder, name).get("format_version", FORMAT_VERSION), str(name))
-    if not any(_tables(folder, kind) for kind in FIELDS):
-        raise NoisyNerError(
-            f"{name} is not a folder or zip with any of {'.csv, '.join(FIELDS)}.csv. "
-            "Give the folder that `noisyner corrections` wrote, or the zip from a report."
-        )
-    entries: list[Correction] = []
-    for kind in FIELDS:
-        paths = _tables(folder, kind)
-        if len(paths) > 1:
-            raise NoisyNerError(
-                f"Both {name / paths[0].name} and {name / paths[1].name} are the {kind} "
-                "dictionary. Move one of them away."
-            )
-        for path in paths:
-            file = InputFile(path, str(name / path.name), vocab, options, account)
-            for _, rows in sheets(file):
-                entries += _read_rows(kind, rows)
-    return entries
+def write_derived(folder: Path, entries: Counted) -> Path | None:
+    """Replace the dictionaries. Returns the subfolder to which edited ones were moved, if any."""
+    tables = {
+        f"{kind}.csv": table_bytes(kind, (e for e in entries if e.kind == kind), entries)
+        for kind in FIELDS
+    }
+    manifest = {_DERIVED: _checksums(tables), _DERIVED_ROWS: list(map(_row_checksum, entries))}
+    return _replace(folder, tables, manifest, kept=(), ours=_as_written(folder, _DERIVED))
 
 
-def write_corrections(
-    folder: Path, entries: Sequence[Correction], counts: Mapping[Correction, Counts] | None = None
-) -> None:
-    """Replace the dictionaries in `folder`. Derived ones come with their `counts`."""
-    tables = {f"{kind}.csv": _table(kind, entries, counts) for kind in FIELDS}
-    manifest: dict[str, Any] = {"format_version": FORMAT_VERSION}
-    if counts is not None:
-        manifest["derived"] = {name: _checksum(content) for name, content in tables.items()}
-    files = {MANIFEST: json.dumps(manifest, indent=2).encode() + b"\n"} | tables
-    # No file takes its place until all are written.
-    with ExitStack() as stack:
-        for name, content in files.items():
-            stream = stack.enter_context(write_file(folder / name))
-            stream.write(content)
-            stream.flush()
+def write_corrections(folder: Path, entries: Sequence[Correction], vocab: Vocab) -> Path | None:
+    """Make `folder` give these entries. Returns the subfolder to which tables were moved, if any.
+
+    A table that is still true stays as it is, with its notes and counts.
+    """
+    manifest = _read_manifest(folder, folder)
+    saved = _as_written(folder, _SAVED)
+    tables: dict[str, bytes] = {}
+    kept: list[Path] = []
     for kind in FIELDS:
+        unwritten, stem = [entry for entry in entries if entry.kind == kind], kind
         for path in _tables(folder, kind):
-            if not path.samefile(folder / f"{kind}.csv"):
-                path.unlink()
+            held = None if path in saved else _entries_if_readable(kind, path, vocab)
+            if held is None:
+                continue
+            if _is_saved_without_checksum(path, kind, held):
+                saved.append(path)
+            elif set(held) <= set(entries) and len(path.stem) >= len(stem):
+                kept.append(path)
+                unwritten, stem = _without(unwritten, set(held)), path.stem.lower() + _ADDED
+        unwritten = without_rare_strings(unwritten)
+        if unwritten or stem == kind:
+            tables[f"{stem}.csv"] = table_bytes(kind, unwritten)
+    manifest = (manifest if kept else {}) | {_SAVED: _checksums(tables)}
+    return _replace(folder, tables, manifest, kept, [*saved, *_as_written(folder, _DERIVED)])
 
 
 def refuse_to_overwrite(folder: Path) -> None:
     """Pass only a folder with no dictionaries, or with derived ones that are still as written."""
-    manifest = _read_manifest(folder, folder)
-    found = {path.name: path for kind in FIELDS for path in _tables(folder, kind)}
-    checksums = {name: _checksum(path.read_bytes()) for name, path in found.items()}
-    if found and checksums != manifest.get("derived"):
+    if _all_tables(folder) and not (
+        len(_all_tables(folder)) == len(_as_written(folder, _DERIVED)) == len(FIELDS)
+    ):
         raise NoisyNerError(
             f"{folder} holds dictionaries that were edited or written by hand. Choose another "
-            "folder, or pass --overwrite to replace them."
+            "folder, or pass --overwrite to move them into a subfolder."
         )
 
 
@@ -114,6 +102,88 @@ def check_version(version: object, name: str) -> None:
             f"{name} has format version {show(version)}, and this release reads version "
             f"{FORMAT_VERSION}. Upgrade spacy-noisyner."
         )
+
+
+def _read_folder(
+    folder: Path, name: Path, vocab: Vocab, options: ReadOptions, account: Account
+) -> list[Correction]:
+    manifest = _read_manifest(folder, name)
+    if not _all_tables(folder):
+        raise NoisyNerError(
+            f"{name} is not a folder or zip with any of {'.csv, '.join(FIELDS)}.csv. "
+            "Give the folder that `noisyner corrections` wrote, or the zip from a report."
+        )
+    entries: list[Correction] = []
+    for kind in FIELDS:
+        paths = _tables(folder, kind)
+        for first, second in pairwise(paths):
+            if first.stem.lower() == second.stem.lower():
+                raise NoisyNerError(
+                    f"Both {name / first.name} and {name / second.name} are the {kind} "
+                    "dictionary. Move one of them away."
+                )
+        for path in paths:
+            file = InputFile(path, str(name / path.name), vocab, options, account)
+            entries += read_table(kind, file)
+    if _DERIVED_ROWS not in manifest:
+        return entries
+    # A derived row that the user has edited is their own, though its counts are still there.
+    derived = set(manifest[_DERIVED_ROWS])
+    return [e if _row_checksum(e) in derived else replace(e, records=None) for e in entries]
+
+
+def _replace(
+    folder: Path,
+    tables: Mapping[str, bytes],
+    manifest: Mapping[str, Any],
+    kept: Collection[Path],
+    ours: Collection[Path],
+) -> Path | None:
+    """Of the tables that are there and not `kept`, only `ours` are deleted."""
+    leaving = [path for path in _all_tables(folder) if path not in kept]
+    moved = [path for path in leaving if path not in ours]
+    aside = next(name for n in count(1) if not (folder / (name := f"replaced-{n}")).exists())
+    files = {**tables, MANIFEST: _manifest_bytes(manifest)}
+    names = {*files, *(path.name for path in leaving)}
+    with output.claim(folder, inside=True) as claim, claim.stage_entries(sorted(names)) as draft:
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        for path in moved:
+            (draft / aside).mkdir(exist_ok=True)
+            shutil.copy2(path, draft / aside)
+    return folder / aside if moved else None
+
+
+def _without(entries: Sequence[Correction], held: Collection[Correction]) -> list[Correction]:
+    return [entry for entry in entries if entry not in held]
+
+
+def _entries_if_readable(kind: str, path: Path, vocab: Vocab) -> list[Correction] | None:
+    try:
+        return read_table(kind, InputFile(path, str(path), vocab))
+    except NoisyNerError:
+        return None
+
+
+def _as_written(folder: Path, key: str) -> list[Path]:
+    """The tables that nobody has edited since we derived or saved them."""
+    recorded = _read_manifest(folder, folder).get(key, {})
+    return [
+        path
+        for path in _all_tables(folder)
+        if recorded.get(path.name) == output.digest([path.read_bytes()])
+    ]
+
+
+def _is_saved_without_checksum(path: Path, kind: str, held: Sequence[Correction]) -> bool:
+    """Whether it is byte for byte as a pipeline was saved when manifests had no checksums."""
+    manifest = path.with_name(MANIFEST)
+    is_bare = manifest.is_file() and manifest.read_bytes() == _manifest_bytes({})
+    return is_bare and path.read_bytes() == table_bytes(kind, held)
+
+
+def _manifest_bytes(manifest: Mapping[str, Any]) -> bytes:
+    return json.dumps({"format_version": FORMAT_VERSION, **manifest}, indent=2).encode() + b"\n"
 
 
 def _read_manifest(folder: Path, name: Path) -> dict[str, Any]:
@@ -126,73 +196,23 @@ def _read_manifest(folder: Path, name: Path) -> dict[str, Any]:
         raise Place(str(name / MANIFEST)).error(
             "gives no format version of correction dictionaries. Move it out of the folder."
         )
+    check_version((manifest or {}).get("format_version", FORMAT_VERSION), str(name))
     return manifest or {}
 
 
 def _tables(folder: Path, kind: str) -> list[Path]:
-    names = {kind + suffix for suffix in TABLE_SUFFIXES}
-    return sorted(path for path in folder.glob("*") if path.name.lower() in names)
+    name = re.compile(f"{kind}({_ADDED})*", re.IGNORECASE)
+    paths = (p for p in folder.glob("*") if p.suffix.lower() in TABLE_SUFFIXES)
+    return sorted((p for p in paths if name.fullmatch(p.stem)), key=lambda p: (len(p.stem), p))
 
 
-def _read_rows(kind: str, rows: Iterator[Row]) -> Iterator[Correction]:
-    header = next(rows, None)
-    if header is None:
-        return
-    names = [cell.casefold() for cell in header.cells]
-    for name in FIELDS[kind]:
-        if names.count(name) != 1:
-            raise header.place.error(
-                f"the header is {show(header.cells, 100)}. It must name each of the columns "
-                f"{', '.join(FIELDS[kind])} once."
-            )
-    for row in rows:
-        check_width(row, len(names))
-        cells = {name: row.cell(names.index(name)) for name in FIELDS[kind]}
-        for name, cell in cells.items():
-            if isinstance(cell, DateCell):
-                raise row.place.error(
-                    f"the spreadsheet has made a date of the {name}: {show(str(cell))}. "
-                    "Type it again with an apostrophe in front."
-                )
-        # Counts alone are what is left of a row whose entry was cleared.
-        if any(cells.values()):
-            fields = {name: _unguarded(cell) for name, cell in cells.items()}
-            yield parse_correction({"kind": kind, **fields}, row.place)
+def _all_tables(folder: Path) -> list[Path]:
+    return [path for kind in FIELDS for path in _tables(folder, kind)]
 
 
-def _table(
-    kind: str, entries: Sequence[Correction], counts: Mapping[Correction, Counts] | None
-) -> bytes:
-    lines = [header_line(kind, () if counts is None else Counts._fields)]
-    for entry in entries:
-        if entry.kind == kind:
-            lines.append(entry_line(entry, () if counts is None else counts[entry]))
-    return "".join(lines).encode()
+def _checksums(tables: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: output.digest([content]) for name, content in tables.items()}
 
 
-def header_line(kind: str, more_columns: Sequence[str] = ()) -> str:
-    # Without the byte-order mark, Excel takes the file for one in the local code page.
-    return "\ufeff" + _line([*FIELDS[kind], *more_columns])
-
-
-def entry_line(entry: Correction, counts: Sequence[int] = ()) -> str:
-    cells = (_guarded(" ".join(getattr(entry, name).split())) for name in FIELDS[entry.kind])
-    return _line([*cells, *counts])
-
-
-def _line(cells: Sequence[object]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(cells)
-    return line.getvalue()
-
-
-def _guarded(cell: str) -> str:
-    return f"'{cell}" if _NOT_TEXT.match(cell) else cell
-
-
-def _unguarded(cell: str) -> str:
-    return cell.removeprefix("'") if _NOT_TEXT.match(cell) else cell
-
-
-def _checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def _row_checksum(entry: Correction) -> str:
+    return output.digest([entry.kind.encode(), entry_line(entry).encode()])[:16]

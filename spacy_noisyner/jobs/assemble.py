@@ -9,7 +9,9 @@ from spacy.language import Language
 from ..corpus.account import Account, printable
 from ..corrections.entries import FIELDS, Correction, without_repeats
 from ..corrections.folder import read_corrections
+from ..corrections.shipping import choose_shipment
 from ..pipeline.entity_corrector import FACTORY, EntityCorrector
+from ..scoring.scores import score_entities
 from ..training.selection import META_KEY
 from .copying import PipelineCopy
 
@@ -26,6 +28,7 @@ def assemble_pipeline(
 
     account = Account()
     entries = read_corrections(corrections, nlp.vocab, encoding, account)
+    entries, notes = choose_shipment(entries, [], score_entities)
     replaced = [name for name in nlp.component_names if nlp.get_pipe_meta(name).factory == FACTORY]
     for name in replaced:
         nlp.remove_pipe(name)
@@ -37,6 +40,7 @@ def assemble_pipeline(
 
     kinds = [entry["kind"] for entry in corrector.corrections]
     report = [f"Entries: {', '.join(f'{kind} {kinds.count(kind):,}' for kind in FIELDS)}."]
+    report += notes
     report += [f"They replace those of the pipeline's own '{name}'." for name in replaced]
     report += [
         f"Noted: {place['file']} ({place['value'] or change['outcome']}): {change['description']}."

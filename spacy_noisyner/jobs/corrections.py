@@ -10,7 +10,7 @@ from ..corpus.reading import ReadOptions, read_docs
 from ..corrections.consistency import Consistency
 from ..corrections.deriving import Counted, Thresholds, derive_corrections
 from ..corrections.evidence import count_usage, pair_up
-from ..corrections.folder import refuse_to_overwrite, write_corrections
+from ..corrections.folder import refuse_to_overwrite, write_derived
 from ..errors import NoisyNerError
 
 
@@ -38,7 +38,7 @@ def write_dictionaries(
     samples = pair_up(gold, predicted, str(train), str(predictions))
     usage = count_usage(samples)
     entries = derive_corrections(samples, usage, thresholds, exact=exact)
-    write_corrections(output, list(entries), entries)
+    write_derived(output, entries)
     return entries, Consistency.of(usage)
 
 

@@ -1,5 +1,6 @@
 """The `entity_corrector` component."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from ..corrections import folder
 from ..corrections.applying import Change
 from ..corrections.correcting import Corrector
 from ..corrections.entries import Correction, parse_correction
+from ..corrections.shipping import without_rare_strings
 from . import base
 
 FACTORY = "entity_corrector"
@@ -77,16 +79,16 @@ class EntityCorrector(Pipe):
         return doc
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        folder.write_corrections(Path(path), self._corrector.entries)
+        if aside := folder.write_corrections(Path(path), self._corrector.entries, self.vocab):
+            warnings.warn(f"Edited tables with other entries were moved to {aside}.", stacklevel=2)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "EntityCorrector":
         self._corrector = Corrector(folder.read_corrections(Path(path), self.vocab))
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return srsly.msgpack_dumps(
-            {"format_version": folder.FORMAT_VERSION, "corrections": self.corrections}
-        )
+        rows = [entry.to_dict() for entry in without_rare_strings(self._corrector.entries)]
+        return srsly.msgpack_dumps({"format_version": folder.FORMAT_VERSION, "corrections": rows})
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "EntityCorrector":
         saved = srsly.msgpack_loads(bytes_data)
@@ -94,8 +96,16 @@ class EntityCorrector(Pipe):
         self._corrector = Corrector(self._parse(saved["corrections"]))
         return self
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle leaves the machine as a saved pipeline does, and entries know their files' paths.
+        return _unpickle, (self.vocab, self.name, self.scorer, self.to_bytes())
+
     def _parse(self, rows: Iterable[object]) -> list[Correction]:
         return [parse_correction(row, Place(self.name, record=n)) for n, row in enumerate(rows, 1)]
+
+
+def _unpickle(vocab: Vocab, name: str, scorer: Callable | None, saved: bytes) -> EntityCorrector:
+    return EntityCorrector(vocab, name, scorer=scorer).from_bytes(saved)
 
 
 def _record(change: Change, text: str) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from ..audit.groups import Group
 from ..audit.result import Audit
 from ..corrections import folder
 from ..corrections.entries import MISSING, REDUNDANT, WRONG, without_repeats
+from ..corrections.tables import entry_line, header_line
 from ..errors import NoisyNerError
 
 # These keep the page to a few megabytes, whatever the corpus.
@@ -38,14 +39,12 @@ def decisions_of(audit: Audit) -> dict[str, Any]:
             "examples": [
                 _in_context(f, sentence_of[id(f)]) for f in group.findings[:MOST_EXAMPLES]
             ],
-            "lines": [
-                [f"{entry.kind}.csv", folder.entry_line(entry)] for entry in group.corrections
-            ],
+            "lines": [[f"{entry.kind}.csv", entry_line(entry)] for entry in group.corrections],
             "rivals": rivals[i],
         }
         for i, group in enumerate(groups)
     ]
-    files = {f"{kind}.csv": folder.header_line(kind) for kind in (WRONG, REDUNDANT, MISSING)}
+    files = {f"{kind}.csv": header_line(kind) for kind in (WRONG, REDUNDANT, MISSING)}
     return {
         "groups": rows,
         "files": files | {folder.MANIFEST: json.dumps({"format_version": folder.FORMAT_VERSION})},

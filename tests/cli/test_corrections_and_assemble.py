@@ -20,6 +20,10 @@ PREDICTED = "[胃|位]癌伴恶[心|位]，查血常规"
 TEXT = "胃癌伴恶心，查血常规"
 
 
+def three_records(written):
+    return [marked(f"{written}{number}", "zh") for number in range(3)]
+
+
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -30,8 +34,8 @@ def files(tmp_path, monkeypatch):
     nlp.to_disk("model")
     save(Path("model/LICENSE"), "MIT")
     save(Path("mine/missing.csv"), "text,label\n血常规,检\n")
-    write_docs([marked(GOLD, "zh")] * 3, Path("train.conll"))
-    write_docs([marked(PREDICTED, "zh")] * 3, Path("folds.spacy"))
+    write_docs(three_records(GOLD), Path("train.conll"))
+    write_docs(three_records(PREDICTED), Path("folds.spacy"))
 
 
 def derive(*flags, predictions="folds.spacy"):
@@ -49,11 +53,11 @@ def test_derived_dictionaries_correct_the_assembled_pipeline():
     assert "Labelled inconsistently: 0 of 6 mentions (0.0%)." in output
     assert ["wrong", "1", "3", "0"] in [line.split() for line in output.splitlines()]
     assert Path("derived/wrong.csv").read_text(encoding="utf-8-sig").splitlines() == [
-        "text,label,new_text,new_label,mentions,agreeing,fixes,breaks",
-        "胃,位,胃癌,病,3,3,3,0",
+        "text,label,new_text,new_label,mentions,agreeing,fixes,breaks,records",
+        "胃,位,胃癌,病,3,3,3,0,3",
     ]
     output = run(assemble, "model", "--corrections", "derived", "-o", "out")
-    assert output == "Entries: wrong 1, redundant 1, missing 1, exact 0.\nWrote out\n"
+    assert output.startswith("Entries: wrong 1, redundant 1, missing 1, exact 0.\n")
     shutil.rmtree("derived")
     nlp = spacy.load("out")
     assert nlp.pipe_names == ["entity_ruler", "entity_corrector"]
@@ -79,7 +83,7 @@ def test_predictions_in_other_formats(name):
     derive()
     expected = contents("derived")
     shutil.rmtree("derived")
-    write_docs([marked(PREDICTED, "zh")] * 3, Path(name))
+    write_docs(three_records(PREDICTED), Path(name))
     derive(predictions=name)
     assert contents("derived") == expected
 
@@ -112,7 +116,9 @@ def test_edited_dictionaries_are_replaced_only_when_asked(edit):
         derive()
     assert contents("derived") == edited
     derive("--overwrite")
-    assert contents("derived") == as_derived
+    after = contents("derived")
+    assert as_derived.items() <= after.items()
+    assert {edited[name] for name in edited if name.startswith("missing")} <= {*after.values()}
 
 
 def test_without_corrections_the_pipeline_is_unchanged():

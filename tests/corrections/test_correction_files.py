@@ -27,7 +27,7 @@ def save_workbook(path, *rows):
 
 def test_text_stays_text_in_a_spreadsheet_and_comes_back_whole(tmp_path):
     entries = [Correction("missing", text, "=A") for text in NOT_TEXT + TEXT]
-    write_corrections(tmp_path, entries)
+    write_corrections(tmp_path, entries, Vocab())
     with (tmp_path / "missing.csv").open(encoding="utf-8-sig", newline="") as stream:
         _, *rows = csv.reader(stream)
     assert rows == [[text, "'=A"] for text in [f"'{text}" for text in NOT_TEXT] + TEXT]

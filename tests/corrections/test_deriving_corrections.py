@@ -3,10 +3,11 @@ from itertools import pairwise
 
 import pytest
 
+from spacy_noisyner.corpus.docs import STARTS_DOCUMENT_KEY
 from spacy_noisyner.corrections.applying import Dictionaries
 from spacy_noisyner.corrections.consistency import Consistency
 from spacy_noisyner.corrections.deriving import Thresholds, derive_corrections
-from spacy_noisyner.corrections.evidence import count_usage, pair_up
+from spacy_noisyner.corrections.evidence import count_records, count_usage, pair_up
 from spacy_noisyner.errors import NoisyNerError
 from tests.marked import marked
 
@@ -14,7 +15,10 @@ from tests.marked import marked
 def samples_of(*cases, lang="en"):
     """Each case is how often it occurs, its labels, and its prediction if that differs."""
     pairs = [(texts[0], texts[-1]) for times, *texts in cases for _ in range(times)]
-    gold, predicted = ([marked(text, lang) for text in side] for side in zip(*pairs, strict=True))
+    gold, predicted = (
+        [marked(f"{text} ; {number}", lang) for number, text in enumerate(side)]
+        for side in zip(*pairs, strict=True)
+    )
     return pair_up(gold, predicted, "train", "predictions")
 
 
@@ -22,7 +26,7 @@ def derived(*cases, lang="en", exact=False, **thresholds):
     """Each entry's fields, with its mentions, agreeing, fixes and breaks."""
     samples = samples_of(*cases, lang=lang)
     entries = derive_corrections(
-        samples, count_usage(samples), Thresholds(**thresholds), exact=exact
+        samples, count_usage(samples), Thresholds(**{"min_records": 1} | thresholds), exact=exact
     )
     return {tuple(entry.to_dict().values()): counts for entry, counts in entries.items()}
 
@@ -62,6 +66,30 @@ def test_too_few_mentions_or_too_much_doubt_give_no_entry():
     assert derived((2, *missed)) == {("missing", "gout", "A"): (2, 2, 2, 0)}
     assert derived((7, *missed), (3, "gout")) == {}
     assert derived((7, *missed), (3, "gout"), min_share=0.7) != {}
+
+
+def test_no_entry_holds_a_string_of_fewer_than_three_records():
+    def strings(*cases):
+        samples = samples_of(*cases)
+        entries = derive_corrections(samples, count_usage(samples), Thresholds(1), exact=True)
+        return {string for e in entries for string in (e.text, e.new_text) if string}
+
+    missed = "[Ann Roe|A], [Ann Roe|A]", "Ann Roe, Ann Roe"
+    assert strings((2, *missed)) == set() and strings((3, *missed)) == {"Ann Roe"}
+    assert "Ann Roe" not in strings((2, "[Ann Roe|A]", "Ann [Roe|A]"), (3, "[Roe|A]"))
+    assert strings((2, "4711", "[4711|A]")) == set()
+
+
+def test_copies_of_a_text_and_sentences_of_a_document_are_one_record():
+    def records(docs):
+        return count_records(pair_up(docs, docs, "train", "predictions"))["Roe"]
+
+    assert records([marked(text) for text in ("[Roe|A] came", "[Roe|A]  Came", "Roe left")]) == 2
+    sentences = [marked(f"[Roe|A] {number}") for number in range(4)]
+    sentences[0].user_data[STARTS_DOCUMENT_KEY] = True
+    assert records(sentences) == 4
+    sentences[3].user_data[STARTS_DOCUMENT_KEY] = True
+    assert records(sentences) == 2
 
 
 def test_an_entry_that_would_break_as_much_as_it_fixes_is_dropped():
@@ -145,7 +173,7 @@ def test_entries_from_random_labels_fit_together_and_lower_the_errors(seed):
     rng = random.Random(seed)
     texts = ["".join(rng.choices("甲乙丙丁戊己庚辛", k=8)) for _ in range(40)]
     samples = samples_of(*((1, label(text), label(text)) for text in texts), lang="zh")
-    entries = derive_corrections(samples, count_usage(samples), Thresholds(1, 0.6))
+    entries = derive_corrections(samples, count_usage(samples), Thresholds(1, 0.6, 1))
     assert {entry.kind for entry in entries} == {"wrong", "redundant", "missing"}
     dictionaries = Dictionaries(entries)
     before = after = 0
