@@ -22,10 +22,15 @@ from .records import Mark, Place, Record, show
 STARTS_DOCUMENT_KEY = "noisyner_starts_document"
 # In `doc.user_data`: the record's meta, as a JSON string, since msgpack cannot hold all of JSON.
 META_KEY = "noisyner_meta"
+# In `doc.user_data`: the offsets at which tokens were split to fit the labels.
+CUTS_KEY = "noisyner_cuts"
 
 TOKEN_SPLIT = Cause(
     "token-split", "repaired", "span", "a span's edge is inside a token, so the token is split"
 )
+
+if not Span.has_extension("confidence"):
+    Span.set_extension("confidence", default=None)
 
 
 def tokenise(record: Record, nlp: Language) -> Doc:
@@ -38,6 +43,8 @@ def tokenise(record: Record, nlp: Language) -> Doc:
         doc = _doc_from_tokens(nlp.vocab, record.text, record.tokens)
     if record.meta:
         doc.user_data[META_KEY] = json.dumps(record.meta)
+    if record.cuts:
+        doc.user_data[CUTS_KEY] = record.cuts
     if record.starts_document:
         doc.user_data[STARTS_DOCUMENT_KEY] = True
     return doc
@@ -72,7 +79,30 @@ def split_tokens(doc: Doc, marks: Sequence[Mark], place: Place, account: Account
     ]
     copy = _doc_from_tokens(doc.vocab, text, tokens)
     copy.user_data, copy.cats = doc.user_data, doc.cats
+    new_cuts = {start for start, _ in tokens} - {*starts}
+    copy.user_data[CUTS_KEY] = sorted({*doc.user_data.get(CUTS_KEY, ()), *new_cuts})
     return copy
+
+
+def model_input(
+    doc: Doc, start: int = 0, end: int | None = None, vocab: Vocab | None = None
+) -> Doc:
+    """An unlabelled copy of `doc[start:end]` to score a model on.
+
+    Tokens that were split to fit the labels are whole again, or they would give the edges away.
+    """
+    cuts = set(doc.user_data.get(CUTS_KEY, ()))
+    words: list[str] = []
+    spaces: list[bool] = []
+    for token in doc[start : len(doc) if end is None else end]:
+        is_rest = token.idx in cuts and bool(words) and not spaces[-1]
+        if is_rest:
+            words[-1] += token.text
+            spaces[-1] = bool(token.whitespace_)
+        else:
+            words.append(token.text)
+            spaces.append(bool(token.whitespace_))
+    return Doc(doc.vocab if vocab is None else vocab, words, spaces)
 
 
 def set_marks(doc: Doc, marks: Sequence[Mark], complete: bool = True) -> None:
@@ -84,16 +114,19 @@ def set_marks(doc: Doc, marks: Sequence[Mark], complete: bool = True) -> None:
     for mark in marks:
         touched = cast(Span, doc.char_span(mark.start, mark.end, alignment_mode="expand"))
         first, last = touched.start, touched.end
-        spans = [Span(doc, first, last, label) for label in mark.labels]
+        spans = [Span(doc, first, last, label, kb_id=mark.kb_id) for label in mark.labels]
         if len(spans) == 1:
             entities += spans
-            if mark.confidence is not None and Span.has_extension("confidence"):
+            if mark.confidence is not None:
                 spans[0]._.confidence = mark.confidence
         else:
             candidates += spans
             unknown.update(range(first, last))
     if unknown:
         unknown.difference_update(*(range(span.start, span.end) for span in entities))
+    # spaCy would pass an old entity's IDs on to a new one on the same tokens.
+    for token in (token for span in doc.ents for token in span):
+        token.ent_id = token.ent_kb_id = 0
     missing = [doc[index : index + 1] for index in unknown]
     doc.set_ents(entities, missing=missing, default="outside" if complete else "missing")
     if candidates:
@@ -104,21 +137,22 @@ def set_marks(doc: Doc, marks: Sequence[Mark], complete: bool = True) -> None:
 
 def marks_of(doc: Doc) -> list[Mark]:
     """Every label of `doc` but O, in order, with no two on the same token."""
-    has_confidence = Span.has_extension("confidence")
     marks = []
     for span in doc.ents:
-        confidence = span._.confidence if has_confidence else None
+        confidence = span._.confidence if doc.user_data else None
         confidence = None if confidence is None else float(confidence)
-        marks.append(Mark(span.start_char, span.end_char, (span.label_,), confidence=confidence))
+        edges = span.start_char, span.end_char
+        marks.append(Mark(*edges, (span.label_,), confidence=confidence, kb_id=span.kb_id_))
     missing = doc.to_array(ENT_IOB) == 0
     if missing.any():
-        open_types = defaultdict(set)
+        open_types: dict[tuple[int, int], list[Span]] = defaultdict(list)
         for span in doc.spans.get(CANDIDATES_KEY, ()):
-            open_types[span.start, span.end].add(span.label_)
+            open_types[span.start, span.end].append(span)
         starts, ends = token_edges(doc)
-        for (first, last), labels in open_types.items():
+        for (first, last), spans in open_types.items():
             if first < last and missing[first:last].all():
-                marks.append(Mark(starts[first], ends[last - 1], tuple(sorted(labels))))
+                labels = tuple(sorted({span.label_ for span in spans}))
+                marks.append(Mark(starts[first], ends[last - 1], labels, kb_id=spans[0].kb_id_))
                 missing[first:last] = False
         for first, last in runs(missing):
             marks.append(Mark(starts[first], ends[last - 1]))

@@ -23,6 +23,7 @@ from .offsets import OffsetReader
 from .options import ReadOptions
 from .progress import with_progress
 from .records import Place, Record, show
+from .tokenizer import keep_tokenizer_linear
 from .voting import ALONE, merge_sources
 
 __all__ = ["ReadOptions", "companions", "count_doc", "read_docs", "read_sources", "read_texts"]
@@ -76,9 +77,6 @@ def read_texts(
         for record in _records([path], nlp, options or ReadOptions(), account, labelled=False):
             doc = tokenise(record, nlp)
             if record.doc is not None:
-                # spaCy would pass these on to any new entity on the same tokens.
-                for token in (token for span in doc.ents for token in span):
-                    token.ent_id = token.ent_kb_id = 0
                 set_marks(doc, [], complete=False)
             yield record, doc
 
@@ -104,6 +102,7 @@ def _records(
     paths: Sequence[Path], nlp: Language, options: ReadOptions, account: Account, labelled: bool
 ) -> Iterator[Record]:
     account.strict |= options.strict
+    keep_tokenizer_linear(nlp)
     with ExitStack() as cleanup:
         inputs = [
             (path, choose_formats(input_files(Path(path), nlp.vocab, options, account, cleanup)))

@@ -1,5 +1,6 @@
 """What every reader yields: one text with one source's labels, before it becomes a Doc."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -36,6 +37,8 @@ class Mark(NamedTuple):
     confidence: float | None = None
     # Where the span stands, if not on its record's line.
     place: Place | None = None
+    # The entity's ID in a term list or knowledge base.
+    kb_id: str = ""
 
 
 @dataclass
@@ -52,11 +55,19 @@ class Record:
     voice: str | None = ""
     # The unit of the offsets, unless the file shows otherwise.
     unit: str = CODE_POINTS
+    # Those token edges that were made to fit the labels.
+    cuts: list[int] = field(default_factory=list)
     starts_document: bool = False
     # What tells the user which text this is, such as its id or file.
     meta: dict[str, Any] = field(default_factory=dict)
     # The Doc that the record came from, which may carry more than labels.
     doc: Doc | None = None
+
+
+def only_id(marks: Iterable[Mark]) -> str:
+    """The ID that the marks have, unless they disagree."""
+    ids = {mark.kb_id for mark in marks} - {""}
+    return ids.pop() if len(ids) == 1 else ""
 
 
 def show(value: object, width: int = 60) -> str:

@@ -15,7 +15,7 @@ from spacy.vocab import Vocab
 
 from .account import Account, Cause
 from .docs import runs
-from .records import Mark, Record
+from .records import Mark, Record, only_id
 
 MERGED = Cause("voted", "noted", "text", "several sources have this text, and were put to the vote")
 NO_MAJORITY = Cause(
@@ -107,7 +107,8 @@ def vote(sources: Sequence[Record], account: Account) -> Record:
         labels = [label for label in sorted(votes) if votes[label] == most or not has_majority]
         if len(labels) > 1:
             account.add(OPEN_TYPE, base.place, base.text[start:end])
-        marks.append(Mark(start, end, tuple(labels)))
+        kb_id = only_id(mark for mark in backers if {*mark.labels} & {*labels})
+        marks.append(Mark(start, end, tuple(labels), kb_id=kb_id))
     marks += [
         Mark(int(visible[first]), int(visible[last - 1]) + 1) for first, last in runs(unknown)
     ]

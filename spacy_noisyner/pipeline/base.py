@@ -13,7 +13,7 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..corpus.passages import unlabelled_copy
+from ..corpus.docs import model_input
 from ..corpus.tags import OUTSIDE, Allowed, TagSet, tag_runs, visible_tokens
 from ..corrections.finding import entities_of, stretch_of
 from ..errors import require_share
@@ -29,9 +29,6 @@ CALIBRATION_BATCH = 128
 ASSIGNS = ["doc.ents", "token.ent_iob", "token.ent_type"]
 SCORER = {"@scorers": "spacy-noisyner.EntityScorer.v1"}
 SCORE_WEIGHTS = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
-
-if not Span.has_extension("confidence"):
-    Span.set_extension("confidence", default=None)
 
 
 class EntityPipe(TrainablePipe):
@@ -57,7 +54,7 @@ class EntityPipe(TrainablePipe):
         """Fit `span._.confidence` to clean labels. Returns whether there were enough of them."""
         entities, right = [], []
         for batch in minibatch(examples, CALIBRATION_BATCH):
-            docs = [unlabelled_copy(example.predicted, vocab=self.vocab) for example in batch]
+            docs = [model_input(example.predicted, vocab=self.vocab) for example in batch]
             self._set_entities(docs, self.predict(docs))
             for doc, example in zip(docs, batch, strict=True):
                 gold = set(entities_of(example.reference))

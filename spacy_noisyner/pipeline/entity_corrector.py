@@ -13,6 +13,7 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from ..corpus.records import Place
+from ..corpus.tokenizer import keep_tokenizer_linear
 from ..corrections import folder
 from ..corrections.applying import Change
 from ..corrections.correcting import Corrector
@@ -33,6 +34,7 @@ if not Doc.has_extension("entity_corrections"):
     default_score_weights=base.SCORE_WEIGHTS,
 )
 def make_entity_corrector(nlp: Language, name: str, scorer: Callable | None) -> "EntityCorrector":
+    keep_tokenizer_linear(nlp)
     return EntityCorrector(nlp.vocab, name, scorer=scorer)
 
 

@@ -12,6 +12,7 @@ from spacy.training import Example
 from spacy.util import registry
 from spacy.vocab import Vocab
 
+from ..corpus.tokenizer import keep_tokenizer_linear
 from ..errors import NoisyNerError
 from ..models.tagger import Tagger
 from ..sources.ballots import Entity, elect
@@ -30,6 +31,7 @@ Order = Literal["folds", "recipes"]
 def make_ner_ensemble(
     nlp: Language, name: str, order: Order, scorer: Callable | None, threshold: float = 0.0
 ) -> "NerEnsemble":
+    keep_tokenizer_linear(nlp)
     return NerEnsemble(nlp.vocab, name, order=order, scorer=scorer, threshold=threshold)
 
 

@@ -13,6 +13,7 @@ from thinc.api import Optimizer
 
 from ..corpus.passages import whole_records
 from ..corpus.tags import labels_in
+from ..corpus.tokenizer import keep_tokenizer_linear
 from ..errors import NoisyNerError
 from ..models.tagger import Tagger
 from ..models.tok2vec import Tok2VecTagger
@@ -40,6 +41,7 @@ def make_noisy_ner(
     scorer: Callable | None,
     threshold: float = 0.0,
 ) -> "NoisyNer":
+    keep_tokenizer_linear(nlp)
     return NoisyNer(nlp.vocab, model, name, scorer=scorer, threshold=threshold)
 
 

@@ -10,6 +10,7 @@ from spacy.training import Example
 from spacy.util import registry
 
 from ..corpus.account import Account
+from ..corpus.docs import model_input
 from ..corpus.passages import split_doc, unlabelled_copy
 from ..corpus.reading import ReadOptions, read_docs
 from ..errors import NoisyNerError
@@ -28,9 +29,15 @@ class Corpus:
         self.account = Account()
         if self.path is None:
             return
+        paths = nlp.config.get("paths", {})
+        train, dev = (Path(paths.get(side) or "") for side in ("train", "dev"))
         for doc in read_docs(self.path, nlp, self.options, self.account):
+            end = 0
             for piece in split_doc(doc, self.max_length or len(doc)):
-                if len(piece):
+                start, end = end, end + len(piece)
+                if len(piece) and self.path == dev != train:
+                    yield Example(model_input(doc, start, end), piece)
+                elif len(piece):
                     yield Example(unlabelled_copy(piece), piece)
 
 

@@ -133,3 +133,31 @@ def test_strict_refuses_to_lose_a_label_state(tmp_path):
 def test_impossible_outputs(tmp_path, name, format, message):
     with pytest.raises(NoisyNerError, match=message):
         write_docs([], tmp_path / name, format)
+
+
+def test_our_docbin_merges_with_a_default_one(tmp_path):
+    write_docs([every_state()], tmp_path / "a.spacy")
+    merged = DocBin(docs=[language("en")("rest")])
+    merged.merge(DocBin().from_disk(tmp_path / "a.spacy"))
+    merged.to_disk(tmp_path / "b.spacy")
+    assert labelled(tmp_path / "b.spacy") == [
+        "[rest|?]",
+        "[zinc|DRUG], [insulin|DRUG|GENE] or [zorvex|?]",
+    ]
+
+
+@pytest.mark.parametrize("suffix", [".spacy", ".jsonl", ".json", ".conll"])
+def test_an_id_is_kept_or_counted(tmp_path, suffix):
+    doc, account = language("en")("zinc or iron"), Account()
+    set_marks(doc, [Mark(0, 4, ("DRUG",), kb_id="007"), Mark(8, 12, ("DRUG",))])
+    write_docs([doc], tmp_path / f"out{suffix}", account=account)
+    [voted], _ = read(tmp_path / f"out{suffix}", save(tmp_path / "raw.txt", "zinc or iron"))
+    kept = (["", ""], {"lost-id": 1}) if suffix == ".conll" else (["007", ""], {})
+    assert ([span.kb_id_ for span in voted.ents], changes(account)) == kept
+
+
+def test_new_labels_do_not_inherit_an_old_id():
+    doc = language("en")("zinc")
+    set_marks(doc, [Mark(0, 4, ("DRUG",), kb_id="007")])
+    set_marks(doc, [Mark(0, 4, ("METAL",))])
+    assert doc.ents[0].kb_id_ == ""

@@ -1,6 +1,6 @@
 """Writes the layout of `DocBin.to_bytes`, which itself holds over 400 bytes a token in memory.
 
-Here the tokens wait on disk, and attributes that no token has are left out.
+Here the tokens wait on disk.
 """
 
 import pickle
@@ -63,6 +63,8 @@ def write_docbin(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
             batches += 1
             if len(spaces) * 8 * int(in_use.sum()) > 0.9 * MAX_UNPACKED_BYTES:
                 raise too_large(Place(place.file))
+        # `DocBin.merge` needs every attribute. Those that no token has go only to keep the limit.
+        in_use |= len(spaces) * 8 * len(columns) < 0.9 * MAX_UNPACKED_BYTES
         header = {
             "version": stock.version,
             "attrs": columns[in_use].tolist(),

@@ -4,17 +4,18 @@ from functools import cache
 
 import numpy
 from spacy.language import Language
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 
 from ..account import Account, Cause
 from ..docs import STARTS_DOCUMENT_KEY, token_edges
 from ..labels import CANDIDATES_KEY
-from ..language import blank_language
+from ..language import MissingTokenizer, blank_language
 from ..records import Place
 
 CONFIDENCE = Cause(
     "lost-confidence", "not written", "span", "the format has no confidence", routine=True
 )
+KB_ID = Cause("lost-id", "not written", "span", "the format has no IDs", routine=True)
 OTHER_ANNOTATION = Cause(
     "lost-annotation",
     "not written",
@@ -28,10 +29,13 @@ BOUNDARY = Cause(
 
 
 def count_confidences(doc: Doc, place: Place, account: Account) -> None:
-    if Span.has_extension("confidence"):
-        count = sum(span._.confidence is not None for span in doc.ents)
-        if count:
-            account.add(CONFIDENCE, place, count=count)
+    if doc.user_data and (count := sum(span._.confidence is not None for span in doc.ents)):
+        account.add(CONFIDENCE, place, count=count)
+
+
+def count_ids(doc: Doc, place: Place, account: Account) -> None:
+    if count := sum(bool(span.kb_id) for span in doc.ents):
+        account.add(KB_ID, place, count=count)
 
 
 def count_boundary(doc: Doc, place: Place, account: Account) -> None:
@@ -40,7 +44,7 @@ def count_boundary(doc: Doc, place: Place, account: Account) -> None:
 
 
 def count_other_annotation(doc: Doc, place: Place, account: Account) -> None:
-    names = ["TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_KB_ID", "ENT_ID", "SENT_START"]
+    names = ["TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_ID", "SENT_START"]
     columns = doc.to_array([*names])
     # Every Doc's first token starts a sentence.
     columns[:1, -1] = 0
@@ -57,7 +61,10 @@ def count_other_annotation(doc: Doc, place: Place, account: Account) -> None:
 
 def has_own_tokens(doc: Doc, text: str) -> bool:
     """Whether a reader, given only the text, would come to other tokens."""
-    return token_edges(_language(doc.lang_ or "xx").tokenizer(text)) != token_edges(doc)
+    tokenizer = _language(doc.lang_ or "xx").tokenizer
+    return isinstance(tokenizer, MissingTokenizer) or token_edges(tokenizer(text)) != token_edges(
+        doc
+    )
 
 
 @cache

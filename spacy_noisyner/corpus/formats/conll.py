@@ -25,7 +25,7 @@ from ._layout import (
     is_plain_tag,
     split_line,
 )
-from ._losses import count_confidences, count_other_annotation
+from ._losses import count_confidences, count_ids, count_other_annotation
 
 SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bilou", ".bmes")
 
@@ -145,6 +145,7 @@ def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
         if META_KEY in doc.user_data:
             account.add(META, place)
         count_confidences(doc, place, account)
+        count_ids(doc, place, account)
         count_other_annotation(doc, place, account)
         boundary = f"{DOCSTART}\tO\n\n" if doc.user_data.get(STARTS_DOCUMENT_KEY) else ""
         lines = "".join(f"{word}\t{tag}\n" for word, tag in rows)

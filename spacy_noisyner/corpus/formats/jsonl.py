@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from ..account import Account, Cause
-from ..docs import META_KEY, marks_of, token_edges
+from ..docs import CUTS_KEY, META_KEY, marks_of, token_edges
 from ..files.fields import (
     make_mark,
     meta_of,
@@ -66,6 +66,10 @@ def read(file: InputFile) -> Iterator[Record]:
             file.account.add(UNLABELLED, first_raw, count=raw_rows)
             raw_rows = 0
         record.meta = meta_of(row)
+        if record.tokens:
+            record.cuts = [
+                whole_number(x, "a cut", place) for x in optional_list(row, "cuts", place)
+            ]
         yield record
 
 
@@ -118,7 +122,8 @@ def _mark(span: Any, tokens: list[tuple[int, int]] | None, place: Place) -> Mark
         start, end = tokens[first][0], tokens[last][1]
     # Prodigy's batch recipes give each span an answer. A refused one may have another type.
     labels = [span.get("label")] if span.get("answer", "accept") == "accept" else []
-    return make_mark(start, end, labels, place, span.get("text"), span.get("confidence"))
+    mark = make_mark(start, end, labels, place, span.get("text"), span.get("confidence"))
+    return mark._replace(kb_id=str(span.get("kb_id") or ""))
 
 
 def _tokens(row: dict[str, Any], text: str, place: Place) -> list[tuple[int, int]] | None:
@@ -165,6 +170,8 @@ def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
                 }
                 for x in doc
             ]
+            if CUTS_KEY in doc.user_data:
+                row["cuts"] = doc.user_data[CUTS_KEY]
             starts, ends = token_edges(doc)
             for span in row.get("spans", ()):
                 span["token_start"] = bisect_left(starts, span["start"])
@@ -183,6 +190,8 @@ def _span(mark: Mark, text: str) -> dict[str, Any]:
         "label": mark.labels[0],
         "text": text[mark.start : mark.end],
     }
+    if mark.kb_id:
+        span["kb_id"] = mark.kb_id
     return span if mark.confidence is None else {**span, "confidence": mark.confidence}
 
 

@@ -85,7 +85,8 @@ def region_mark(region: dict[str, Any], place: Place, file: InputFile) -> Mark:
     if len(labels) != 1:
         file.account.add(TWO_LABELS if labels else NO_LABEL, place, str(region.get("text")))
     start, end = region.get("start"), region.get("end")
-    return make_mark(start, end, labels, place, region.get("text"), region.get("score"))
+    mark = make_mark(start, end, labels, place, region.get("text"), region.get("score"))
+    return mark._replace(kb_id=str(region.get("kb_id") or ""))
 
 
 def text_key(file: InputFile, tasks: list[tuple[dict[str, Any], list[Mark]]]) -> str:
@@ -137,6 +138,8 @@ def result_of(mark: Mark, text: str) -> dict[str, Any]:
     }
     if mark.confidence is not None:
         value["score"] = mark.confidence
+    if mark.kb_id:
+        value["kb_id"] = mark.kb_id
     return {"from_name": "label", "to_name": "text", "type": "labels", "value": value}
 
 
