@@ -68,7 +68,8 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _flag(option: Field) -> inspect.Parameter:
     flag = option.metadata["flag"] or f"--{option.name.replace('_', '-')}"
-    kind: Any = str | None if option.name == "tag_names" else option.type
+    kinds = {"tag_names": str | None, "synonym_column": list[str] | None}
+    kind: Any = kinds.get(option.name, option.type)
     settings = typer.Option(flag, help=option.metadata["help"], show_default=False)
     return inspect.Parameter(
         option.name,

@@ -30,6 +30,12 @@ class ReadOptions:
     tag_names: Sequence[str] | None = _option("Names of numbered tags, in order: O,B-PER,I-PER.")
     text_column: str | None = _option("Column or JSON key of the texts or tokens.")
     tag_column: str | None = _option("Column or JSON key of the tags.")
+    term_column: str | None = _option("A term list's column or JSON key of the terms.")
+    label_column: str | None = _option("A term list's column or JSON key of the labels.")
+    synonym_column: Sequence[str] | None = _option(
+        "A term list's column or JSON key of synonyms. May be repeated."
+    )
+    id_column: str | None = _option("A term list's column or JSON key of the IDs, for kb_id.")
     text_file: str | None = _option("The sentences that go with a file of tags.")
     empty_is_outside: bool = _option(
         "A doccano text with no spans has no entities, rather than unknown ones.", default=False
@@ -41,8 +47,9 @@ class ReadOptions:
             raise NoisyNerError(
                 f"Unknown offset unit {self.offsets!r}. Use {CODE_POINTS} or {UTF16}."
             )
-        if isinstance(self.tag_names, str):
-            raise NoisyNerError(f"tag_names is {self.tag_names!r}. Give a list of names.")
+        for name in ("tag_names", "synonym_column"):
+            if isinstance(value := getattr(self, name), str):
+                raise NoisyNerError(f"{name} is {value!r}. Give a list of names.")
         if self.encoding is not None:
             try:
                 "a".encode(codecs.lookup(self.encoding).name)

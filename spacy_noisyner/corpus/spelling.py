@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import pairwise
 
@@ -33,6 +33,19 @@ def fold(written: str) -> str:
     """A spelling without its case. Turkish has İ for i and I for ı, so all four are one letter."""
     folded = written.casefold()
     return folded if folded.isascii() else folded.replace("i\u0307", "i").replace("ı", "i")
+
+
+def label_key(label: str) -> str:
+    """Equal for DRUG, drug, "DRUG." and ＤＲＵＧ."""
+    return fold(spelling(label)).rstrip(".,;:。")
+
+
+def usual_labels(counts: Mapping[str, int]) -> dict[str, str]:
+    """For each label, the commonest of those that differ from it only as a slip of typing does."""
+    usual: dict[str, str] = {}
+    for label in sorted(counts, key=lambda label: (-counts[label], len(label), label)):
+        usual.setdefault(label_key(label), label)
+    return {label: usual[label_key(label)] for label in counts}
 
 
 class FoldedSearch:

@@ -1,34 +1,13 @@
-import datetime
 import re
 
-import openpyxl
 import pytest
 from spacy.tokens import Doc
 
-from spacy_noisyner.corpus.account import Account
-from spacy_noisyner.corpus.reading import ReadOptions
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.sources.terms import TermMatcher, TermReport, label_texts
+from spacy_noisyner.sources.terms import TermMatcher
 from tests.corpus.support import language, save, shown
 
-TEXT = "aspirin or zinc for Ménière disease"
-EXPECTED = ["[aspirin|DRUG] or [zinc|DRUG] for [Ménière disease|DISEASE]"]
 ROWS = "aspirin,DRUG\nzinc,DRUG\nMénière disease,DISEASE\n"
-
-
-@pytest.fixture
-def label(tmp_path):
-    def label(terms, *texts, lang="en", name="terms.csv", encoding="utf-8"):
-        path = save(tmp_path / name, terms, encoding) if isinstance(terms, str | list) else terms
-        label.account = Account()
-        label.matcher = TermMatcher.from_paths([path], language(lang), account=label.account)
-        label.report = TermReport(label.matcher)
-        paths = [save(tmp_path / "texts.jsonl", [{"text": text} for text in texts])]
-        return shown(
-            label_texts(paths, label.matcher, language(lang), None, label.account, label.report)
-        )
-
-    return label
 
 
 def test_the_longest_match_wins(label):
@@ -182,108 +161,6 @@ def test_the_matcher_replaces_labels_on_the_docs_own_tokens(tmp_path):
     words = ["so", "5", "-", "FU", "or", "5-FU", "5-FU-based"]
     doc = Doc(language("en").vocab, words, ents=["B-OLD"] + ["O"] * 6)
     assert [token.ent_iob_ for token in matcher(doc)] == list("OBIIOBO")
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize(
-    "name, content",
-    [
-        ("a.csv", ROWS),
-        ("a.txt", ROWS),
-        ("a.csv", "term,label\n" + ROWS),
-        ("a.csv", "Drug name,Entity type\n" + ROWS),
-        ("a.csv", "Our list\n\n" + ROWS),
-        ("a.csv", "label,type\n" + ROWS),
-        ("a.csv", "Our list;\r\n;\r\nTerm ; Label\r\n" + ROWS.replace(",", " ; ") + ";\r\n"),
-        ("a.txt", "DRUG\taspirin\nDRUG\tzinc\nDISEASE\tMénière disease"),
-        ("a.tsv", "id\ttype\tname\n1\tDRUG\taspirin\n2\tDRUG\tzinc\n3\tDISEASE\tMénière disease"),
-    ],
-)
-def test_tables_as_people_save_them(label, name, content, encoding):
-    assert label(content, TEXT, name=name, encoding=encoding) == EXPECTED
-    assert len(label.matcher.entries) == 3
-
-
-def test_chinese_headers(label):
-    rows = "序号,实体名称,实体类型\n1,头痛,症状\n"
-    assert label(rows, "患者头痛", lang="zh", encoding="gb18030") == ["患者[头痛|症状]"]
-
-
-def test_columns_that_are_not_read_are_named(label):
-    assert label("term,label,synonym\naspirin,DRUG,ASA\n", "aspirin or ASA") == [
-        "[aspirin|DRUG] or ASA"
-    ]
-    assert label.account.count("columns-unread") == 1 and "synonym" in label.account.summary()
-
-
-def test_one_text_file_a_label(label, tmp_path):
-    save(tmp_path / "lists/DRUG.txt", "aspirin\n\nzinc\n1,2-DMH\n")
-    save(tmp_path / "lists/DISEASE.txt", "Ménière disease")
-    save(tmp_path / "lists/unknown.txt", "zorvex")
-    assert label(tmp_path / "lists", TEXT, "1,2-DMH, zorvex") == [
-        *EXPECTED,
-        "[1,2-DMH|DRUG], [zorvex|?]",
-    ]
-
-
-def test_workbook(label, tmp_path):
-    book = openpyxl.Workbook()
-    for row in [
-        ["Our list"],
-        [],
-        ["label", "term"],
-        ["DRUG", "aspirin", None, "a remark beside the table"],
-        ["CODE", 7],
-        ["CODE", 2.0],
-    ]:
-        book.active.append(row)
-    book.active["B5"].number_format = "000"
-    book.create_sheet("METAL").append(["zinc"])
-    book.save(path := tmp_path / "terms.xlsx")
-    assert label(path, "aspirin 007 2 zinc") == ["[aspirin|DRUG] [007|CODE] [2|CODE] [zinc|METAL]"]
-    book.active.append(["GENE", datetime.date(2024, 9, 2)])
-    book.save(path)
-    with pytest.raises(NoisyNerError, match=r"sheet 'Sheet', line 7: .* date"):
-        label(path, "SEPT2")
-
-
-def test_spacy_patterns(label):
-    patterns = [
-        {"label": "DRUG", "pattern": "aspirin"},
-        {"label": "SYM", "pattern": [{"LOWER": "dry"}, {"lower": "cough"}]},
-        {"label": "DOSE", "pattern": [{"LIKE_NUM": True}, {"LOWER": {"IN": ["mg", "g"]}}]},
-    ]
-    assert label(patterns, "aspirin 75 mg for Dry cough", name="a.jsonl") == [
-        "[aspirin|DRUG] [75 mg|DOSE] for [Dry cough|SYM]"
-    ]
-    assert label.matcher.knows("5 g") and not label.matcher.knows("5 g more")
-
-
-@pytest.mark.parametrize(
-    "name, content, message",
-    [
-        ("a.csv", "", "holds no terms"),
-        ("a.csv", "zinc,metal\ncough,symptom\n", "line 1: cannot tell the terms from the labels"),
-        ("DRUG.csv", "zinc\niron\naspirin, USP\n", "line 3: .*'aspirin', 'USP'.*quotes"),
-        ("a.csv", "Drug,Sign\nZinc,fever\nIron,rash\n", "line 1: cannot tell the terms"),
-        ("DRUG.txt", "zinc\t5\niron\t5\naspirin\t9\n", "line 1: cannot tell the terms"),
-        ("a.csv", "term,label\n1,2-DMH,DRUG\n", "line 2: .*more cells"),
-        ("a.jsonl", [{"label": "X", "pattern": [{"POS": "NOUN"}]}], "line 1: spaCy cannot match"),
-        ("a.jsonl", [{"label": "X", "pattern": [{"COLOUR": 1}]}], "line 1: spaCy cannot match"),
-        ("a.jsonl", [{"label": "X"}], "line 1: the 'pattern'"),
-    ],
-)
-def test_bad_lists(label, name, content, message):
-    with pytest.raises(NoisyNerError, match=message):
-        label(content, TEXT, name=name)
-
-
-def test_a_named_encoding_serves_only_a_list_that_needs_it(tmp_path):
-    rows = "term,label\nаспирин,DRUG\n"
-    for encoding in ("cp1251", "utf-8", "utf-16"):
-        paths = [save(tmp_path / "a.csv", rows, encoding)]
-        matcher = TermMatcher.from_paths(paths, language("en"), ReadOptions(encoding="cp1251"))
-        assert matcher.knows("Аспирин")
 
 
 def test_the_report(label):

@@ -1,5 +1,6 @@
 """The rows of an xlsx workbook, as the spreadsheet shows them."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -69,7 +70,8 @@ def _cell_text(cell: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, str):
-        return value.strip()
+        # Excel writes a carriage return as _x000D_.
+        return re.sub("_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), value).strip()
     if isinstance(value, bool):
         return str(value).upper()
     if not isinstance(value, int | float):

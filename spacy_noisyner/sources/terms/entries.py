@@ -10,9 +10,10 @@ class Term(NamedTuple):
     text: str
     label: str | None
     place: Place
+    kb_id: str = ""
+    is_synonym: bool = False
     # A spaCy token pattern, of which `text` is the description.
     pattern: list[dict[str, Any]] | None = None
-    is_synonym: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -28,6 +29,21 @@ class Entry:
     is_capitalised: bool = False
     # Empty for a term with no type.
     labels: tuple[str, ...] = ()
+    # The IDs of the rows whose own name it is, and of those that have it as a synonym.
+    ids: frozenset[str] = frozenset()
+    ids_as_synonym: frozenset[str] = frozenset()
+
+    def add(self, term: Term) -> None:
+        if term.label and term.label not in self.labels:
+            self.labels = tuple(sorted((*self.labels, term.label)))
+        if term.kb_id and term.is_synonym:
+            self.ids_as_synonym |= {term.kb_id}
+        elif term.kb_id:
+            self.ids |= {term.kb_id}
+
+    @property
+    def possible_ids(self) -> frozenset[str]:
+        return self.ids or self.ids_as_synonym
 
 
 class Match(NamedTuple):
@@ -38,4 +54,6 @@ class Match(NamedTuple):
 
     @property
     def mark(self) -> Mark:
-        return Mark(self.start, self.end, self.labels)
+        ids = self.entry.possible_ids
+        kb_id = min(ids) if len(ids) == 1 and self.labels else ""
+        return Mark(self.start, self.end, self.labels, kb_id=kb_id)

@@ -31,6 +31,9 @@ LOWER_CASE = Cause(
     "the word is in lower case, and the list has it as a name with a capital",
     routine=True,
 )
+SEVERAL_IDS = Cause(
+    "term-several-ids", "noted", "span", "the term is listed under several IDs, so it gets none"
+)
 
 _EXAMPLES = 3
 
@@ -61,6 +64,8 @@ def label_texts(
             if len(match.labels) != 1:
                 cause = CONFLICT if match.labels else LOWER_CASE if match.entry.labels else UNTYPED
                 account.add(cause, record.place, record.text[match.start : match.end])
+            elif len(match.entry.possible_ids) > 1:
+                account.add(SEVERAL_IDS, record.place, match.entry.text)
         if len(first_texts) < _EXAMPLES:
             first_texts.append(record.text)
         report.add(doc, record.text, matches)

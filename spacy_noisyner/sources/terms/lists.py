@@ -1,84 +1,98 @@
-"""Reads term lists: tables, one text file a label, and spaCy's pattern JSONL."""
+"""Reads term lists: tables, one text file a label, JSON and OBO."""
 
-import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from spacy.vocab import Vocab
 
 from ...corpus.account import Account, Cause
 from ...corpus.files.archives import input_files
 from ...corpus.files.encodings import first_fault
-from ...corpus.files.fields import label_name
 from ...corpus.files.input_file import InputFile, Row
-from ...corpus.files.json_rows import JSON_SUFFIXES, is_json, json_objects
+from ...corpus.files.json_rows import JSON_SUFFIXES, is_json
 from ...corpus.files.tables import (
+    HEADER_ROWS,
     TABLE_SUFFIXES,
     WORKBOOK_SUFFIXES,
-    check_width,
     delimited_rows,
     find_delimiter,
     sheets,
 )
-from ...corpus.files.workbooks import DateCell
 from ...corpus.formats import SKIPPED_FILE
-from ...corpus.language import token_gap
 from ...corpus.options import ReadOptions
-from ...corpus.records import Place, show
-from .columns import find_columns
+from ...corpus.records import Place
+from ...corpus.spelling import usual_labels
+from .columns import is_capitals
 from .entries import Term
-from .patterns import fixed_words
+from .headings import plain, read_heading
+from .json_lists import json_terms
+from .obo import is_obo, obo_terms
+from .tables import table_terms
 
-# The terms of a file or sheet with this name have no type.
-UNTYPED_NAME = "unknown"
-
-NAMED_BY_FILE = Cause(
-    "label-from-name", "noted", "list", "with no label column, the list's name is the label"
+LABEL_RESPELLED = Cause(
+    "term-label-respelled", "repaired", "term", "the label is spelled as most rows spell it"
 )
-NO_TERM = Cause("no-term", "dropped", "row", "the row has no term")
+
+_SUFFIXES = ("", ".txt", ".obo", *TABLE_SUFFIXES, *JSON_SUFFIXES)
+_DEFAULT_SHEET = re.compile(r"(Sheet|Tabelle|Feuil|Hoja|Foglio|Planilha|Blad|Лист|工作表)? ?\d*")
 
 
 def read_term_lists(
-    paths: Sequence[Path], vocab: Vocab, encoding: str | None, account: Account
-) -> Iterator[Term]:
-    """`encoding` is that of the texts, so it is taken only for a list that is not UTF-8."""
+    paths: Sequence[Path], vocab: Vocab, options: ReadOptions, account: Account
+) -> list[Term]:
+    """The encoding in `options` is that of the texts, so only a list that is not UTF-8 takes it."""
+    terms: list[Term] = []
     with ExitStack() as cleanup:
         for path in paths:
-            is_empty = True
-            for file in input_files(Path(path), vocab, ReadOptions(), account, cleanup):
-                if encoding and first_fault(file.path, "utf-8"):
-                    file.options = ReadOptions(encoding=encoding)
-                for term in _terms(file):
-                    is_empty = False
-                    yield term
-            if is_empty:
+            n_before = len(terms)
+            for file in input_files(Path(path), vocab, options, account, cleanup):
+                if options.encoding and not first_fault(file.path, "utf-8"):
+                    file.options = replace(options, encoding=None)
+                terms += _terms(file)
+            if len(terms) == n_before:
                 raise Place(str(path)).error("holds no terms. Give rows such as 'aspirin,DRUG'.")
+    usual = usual_labels(Counter(term.label for term in terms if term.label))
+    for index, term in enumerate(terms):
+        if term.label and usual[term.label] != term.label:
+            account.add(LABEL_RESPELLED, term.place, term.label)
+            terms[index] = term._replace(label=usual[term.label])
+    return terms
 
 
 def _terms(file: InputFile) -> Iterator[Term]:
-    if file.in_folder and file.suffix not in ("", ".txt", *TABLE_SUFFIXES, *JSON_SUFFIXES):
+    if file.in_folder and file.suffix not in _SUFFIXES:
         file.account.add(SKIPPED_FILE, file.at())
     elif is_json(file):
-        yield from _patterns(file)
-    elif file.suffix in TABLE_SUFFIXES:
+        yield from json_terms(file)
+    elif is_obo(file):
+        yield from obo_terms(file)
+    elif file.suffix in WORKBOOK_SUFFIXES:
         for name, rows in sheets(file):
-            is_default = re.fullmatch(r"(Sheet|Tabelle|Feuil|Hoja|工作表)? ?\d*", name)
-            yield from _table(list(rows), file.path.stem if is_default else name, file)
+            name = file.path.stem if _DEFAULT_SHEET.fullmatch(name) else name
+            yield from table_terms(list(rows), name, file)
     elif _is_table(file):
-        yield from _table(list(delimited_rows(file, find_delimiter(file))), file.path.stem, file)
+        yield from table_terms(
+            list(delimited_rows(file, find_delimiter(file))), file.path.stem, file
+        )
     else:
         lines = [Row(file.at(n), [line.strip()]) for n, line in file.lines() if line.strip()]
-        yield from _table(lines, file.path.stem, file)
+        yield from table_terms(lines, file.path.stem, file)
 
 
 def _is_table(file: InputFile) -> bool:
     """A comma alone makes no table of a .txt file: chemical names are full of them."""
-    if any("\t" in line.strip() for line in file.head):
-        return True
     delimiter = find_delimiter(file)
+    cells = (line.split(delimiter) for line in file.head[:HEADER_ROWS])
+    if any(_may_be_header(row, file.options) for row in cells if len(row) > 1):
+        return True
+    if delimiter == "|" and is_capitals(file.path.stem):
+        return False  # The file gives the label, and each line a term and its synonyms.
+    if file.suffix in TABLE_SUFFIXES or any("\t" in line.strip() for line in file.head):
+        return True
     pairs = [cells for line in file.head if len(cells := line.split(delimiter)) == 2]
     return len(pairs) > max(1, 0.8 * len(file.head)) and any(
         all(re.fullmatch(r"[^\W\d][\w-]*", cell.strip()) for cell in column)
@@ -87,48 +101,7 @@ def _is_table(file: InputFile) -> bool:
     )
 
 
-def _table(rows: list[Row], name: str, file: InputFile) -> Iterator[Term]:
-    if not rows:
-        return
-    columns = find_columns(rows, file.account)
-    default = None
-    if columns.label is None and name.casefold() != UNTYPED_NAME:
-        default = label_name(name, file.at())
-        file.account.add(NAMED_BY_FILE, Place(rows[0].place.file), default)
-    header = rows[columns.start - 1].cells if columns.start else None
-    for row in rows[columns.start :]:
-        if file.suffix not in WORKBOOK_SUFFIXES:
-            check_width(row, columns.width)
-        text = row.cell(columns.term)
-        if isinstance(text, DateCell):
-            raise row.place.error(
-                f"the spreadsheet holds this term as the date {text}. "
-                "Format the column as text, and type the term again."
-            )
-        if not text:
-            file.account.add(NO_TERM, row.place, row.cells)
-        elif row.cells != header:
-            yield Term(text, str(row.cell(columns.label)) or default, row.place)
-
-
-def _patterns(file: InputFile) -> Iterator[Term]:
-    for place, row in json_objects(file):
-        label = None if row.get("label") in (None, "") else label_name(row["label"], place)
-        pattern = row.get("pattern")
-        if isinstance(pattern, str):
-            yield Term(pattern.strip(), label, place)
-        elif isinstance(pattern, list) and pattern and all(isinstance(x, dict) for x in pattern):
-            yield _token_pattern(pattern, label, place, token_gap(file.vocab.lang))
-        else:
-            raise place.error(
-                f"the 'pattern' of {show(row)} must be a string or a list of token objects, "
-                'as in {"label": "DRUG", "pattern": "aspirin"}.'
-            )
-
-
-def _token_pattern(
-    pattern: list[dict[str, Any]], label: str | None, place: Place, gap: str
-) -> Term:
-    fixed = fixed_words(pattern)
-    text = gap.join(fixed[1]) if fixed else json.dumps(pattern, ensure_ascii=False)
-    return Term(text, label, place, pattern)
+def _may_be_header(cells: list[str], options: ReadOptions) -> bool:
+    if options.term_column and plain(options.term_column) in map(plain, cells):
+        return True
+    return sum(bool(read_heading(cell)) for cell in cells) > 1

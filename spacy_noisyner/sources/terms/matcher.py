@@ -15,8 +15,9 @@ from ...corpus.options import ReadOptions
 from ...corpus.spelling import FoldedSearch, fold, spelling
 from .entries import Entry, Match, Term
 from .letter_case import Capitals, dots_agree, lists_that_use_case, needs_its_case
-from .lists import NO_TERM, read_term_lists
+from .lists import read_term_lists
 from .patterns import TokenPatterns, fixed_words
+from .tables import NO_TERM
 
 T = TypeVar("T")
 
@@ -41,8 +42,8 @@ class TermMatcher:
             entry = self._add_pattern(term) if term.pattern else self._add_string(term)
             if entry is None:
                 (account or Account()).add(NO_TERM, term.place, term.text)
-            elif term.label and term.label not in entry.labels:
-                entry.labels = tuple(sorted((*entry.labels, term.label)))
+            else:
+                entry.add(term)
         self._search = FoldedSearch(self._strings)
         self._cased_lists = lists_that_use_case(terms)
 
@@ -58,10 +59,10 @@ class TermMatcher:
         options: ReadOptions | None = None,
         account: Account | None = None,
     ) -> "TermMatcher":
-        """One list from several files or folders. Of `options`, `strict` and `encoding` apply."""
+        """One list from several files or folders. `options` may name their columns."""
         options, account = options or ReadOptions(), account or Account()
         account.strict |= options.strict
-        return cls(read_term_lists(paths, nlp.vocab, options.encoding, account), nlp, account)
+        return cls(read_term_lists(paths, nlp.vocab, options, account), nlp, account)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
