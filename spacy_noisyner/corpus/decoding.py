@@ -3,27 +3,31 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .tags import OUTSIDE, Tags, valid_transitions
+from .tags import OUTSIDE, Tags, is_inside
 
 
 def best_valid_tags(log_probs: NDArray) -> Tags:
-    """For one text: the likeliest sequence in which an I follows the B or I of its own label."""
-    may_follow = valid_transitions(log_probs.shape[1])
+    """The likeliest sequence in which an I follows the B or I of its own label.
+
+    log_probs: One text's, with a row a word and a column a tag.
+    """
     tags = log_probs.argmax(axis=1)
+    steps = np.diff(tags, prepend=OUTSIDE)[is_inside(tags)]
     # Each word's best tag is nearly always valid, and much quicker to find.
-    if may_follow[np.append(OUTSIDE, tags)[:-1], tags].all():
-        return tags
-    return _viterbi(log_probs, np.where(may_follow, 0.0, -np.inf))
+    return tags if ((steps == 0) | (steps == 1)).all() else _viterbi(log_probs)
 
 
-def _viterbi(log_probs: NDArray, transitions: NDArray) -> Tags:
-    came_from = np.zeros(log_probs.shape, dtype=np.int64)
-    scores = transitions[OUTSIDE] + log_probs[0]
-    for i in range(1, len(log_probs)):
-        paths = scores[:, None] + transitions
-        came_from[i] = paths.argmax(axis=0)
-        scores = paths.max(axis=0) + log_probs[i]
-    tags = np.full(len(log_probs), scores.argmax())
+def _viterbi(log_probs: NDArray) -> Tags:
+    """Linear in the tags: O and B follow the best tag of all, and an I the better of two."""
+    scores = log_probs.astype(np.float64)
+    scores[0, 2::2] = -np.inf
+    for i in range(1, len(scores)):
+        before = scores[i - 1]
+        best = np.full_like(before, before.max())
+        best[2::2] = np.maximum(before[1::2], before[2::2])
+        scores[i] += best
+    tags = scores.argmax(axis=1)
     for i in range(len(tags) - 1, 0, -1):
-        tags[i - 1] = came_from[i, tags[i]]
+        if is_inside(tag := tags[i]):
+            tags[i - 1] = tag - 1 + scores[i - 1, tag - 1 : tag + 1].argmax()
     return tags

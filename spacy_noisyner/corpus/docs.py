@@ -15,6 +15,7 @@ from spacy.util import get_words_and_spaces
 from spacy.vocab import Vocab
 
 from .account import Account, Cause
+from .confidence import forget_confidences
 from .labels import CANDIDATES_KEY
 from .records import Mark, Place, Record, show
 
@@ -28,9 +29,6 @@ CUTS_KEY = "noisyner_cuts"
 TOKEN_SPLIT = Cause(
     "token-split", "repaired", "span", "a span's edge is inside a token, so the token is split"
 )
-
-if not Span.has_extension("confidence"):
-    Span.set_extension("confidence", default=None)
 
 
 def tokenise(record: Record, nlp: Language) -> Doc:
@@ -107,8 +105,7 @@ def model_input(
 
 def set_marks(doc: Doc, marks: Sequence[Mark], complete: bool = True) -> None:
     """Replace the labels of `doc`. Each mark takes all the tokens that it touches."""
-    for key in [key for key in doc.user_data if _is_confidence(key)]:
-        del doc.user_data[key]
+    forget_confidences(doc)
     entities, candidates = [], []
     unknown: set[int] = set()
     for mark in marks:
@@ -173,11 +170,6 @@ def words_of(doc: Doc) -> list[str]:
 def runs(mask: numpy.ndarray) -> list[list[int]]:
     """The start and end of each run of true values."""
     return numpy.flatnonzero(numpy.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
-
-
-def _is_confidence(key: object) -> bool:
-    """spaCy keeps a span's extensions in `doc.user_data`, where they outlive the span."""
-    return isinstance(key, tuple) and key[:2] == ("._.", "confidence")
 
 
 def _doc_of_whole_text(record: Record, nlp: Language) -> Doc:

@@ -19,6 +19,7 @@ from .distributions import IndependentTags, TagDistribution
 from .dropout import QuickDropout
 
 WEIGHTS = "head.safetensors"
+MAX_CRF_LABELS = 200
 
 
 class Head(nn.Module, ABC):
@@ -42,6 +43,9 @@ class Head(nn.Module, ABC):
     def initialize(self, width: int, n_tags: int) -> None:
         self._loaded_by = os.getpid()
         self.linear = nn.Linear(width, n_tags)
+
+    def require_room_for(self, labels: Sequence[str]) -> None:
+        """For a head that cannot learn any number of labels."""
 
     def warn_of_unlearnable(self, docs: Iterable[Doc], corpus_name: str) -> None:
         """For a head that cannot find every entity."""
@@ -101,6 +105,14 @@ class CRFHead(Head):
     def initialize(self, width: int, n_tags: int) -> None:
         super().initialize(width, n_tags)
         self.crf = CRF(n_tags)
+
+    def require_room_for(self, labels: Sequence[str]) -> None:
+        if len(labels) > MAX_CRF_LABELS:
+            raise NoisyNerError(
+                f"The training set has {len(labels):,} labels, and a CRF head takes up to "
+                f"{MAX_CRF_LABELS}, since it scores each pair of them at every word. Use a "
+                "spacy-noisyner.LinearHead.v1, as the recipes scdl and plain do."
+            )
 
     def rate_scales(self) -> list[tuple[nn.Module, float]]:
         return [*super().rate_scales(), (self.crf, self.transition_rate_scale)]

@@ -10,8 +10,8 @@ ROW_MULTIPLE = 16
 
 
 def outruns_mkl() -> bool:
-    """MKL leaves AMD's AVX-512 unused. Only AMD has SSE4a, which an older torch does not report."""
-    cpu: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
+    """MKL leaves AMD's AVX-512 unused. Only AMD has SSE4a."""
+    cpu = torch.cpu.get_capabilities()
     return bool(cpu.get("sse4a") and cpu.get("avx512_f"))
 
 

@@ -1,5 +1,6 @@
 """Loading and saving a Hugging Face transformer, and running it without padding."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,15 +9,16 @@ from typing import Any
 import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
-from safetensors import SafetensorError
 from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
 from torch import Tensor, nn
 
 from ..errors import NoisyNerError
+from .load_errors import explain
 
 FAMILIES = ("bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta")
 PACKED_ATTENTION = "noisyner_packed"
 LOCAL_ENCODER = "(a local folder)"
+CAPITALISED_WORD = re.compile("[A-Z][a-z]+")
 
 # The names that stand for a language's default encoders.
 DEFAULT_ENCODERS = {
@@ -63,21 +65,25 @@ def public_name(name: str) -> str:
 
 
 def load_pretrained(source: str | Path, max_layers: int | None) -> tuple[Any, Any]:
-    """The tokenizer and the transformer, in fp32, on thinc's current device."""
+    """The tokenizer and the transformer, in fp32, on thinc's current device.
+
+    source: A folder, or a model on huggingface.co.
+    max_layers: How many layers to keep, from the first. None keeps them all.
+    """
+    if source == LOCAL_ENCODER:
+        raise NoisyNerError(
+            "A saved pipeline's config does not keep the path of its encoder. Set the encoder's "
+            "name, or train from the config.cfg in the run's folder."
+        )
+    loaders = {"model_cls": _TransformerLoader(max_layers), "tokenizer_cls": _TokenizerLoader}
     try:
         with _quiet_transformers():
-            loaded = huggingface_from_pretrained(
-                source, {}, {}, model_cls=_TransformerLoader(max_layers)
-            )
-    except NoisyNerError:
+            loaded = huggingface_from_pretrained(source, {}, {}, **loaders)
+    except (NoisyNerError, MemoryError):
         raise
-    except (OSError, ValueError, SafetensorError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise NoisyNerError(
-            f"Cannot load the encoder '{source}'. Give the name of a model on huggingface.co "
-            "(its first use needs a connection), or a folder that holds a saved model and its "
-            f"tokenizer. The cause: {cause}"
-        ) from error
+    except Exception as error:  # tokenizers raises a bare Exception.
+        reason = explain(encoder_folder(str(source)), error)
+        raise NoisyNerError(f"Cannot load the encoder '{source}'. {reason}") from error
     return _with_vocabulary(loaded.tokenizer, source), loaded.transformer
 
 
@@ -166,6 +172,23 @@ def register_packed_attention() -> None:
     transformers.AttentionInterface.register(PACKED_ATTENTION, packed_attention)
 
 
+class _TokenizerLoader:
+    """Stands in for `AutoTokenizer`, which lower-cases for any BERT that does not say otherwise."""
+
+    @staticmethod
+    def from_pretrained(source: str) -> Any:
+        from transformers.models.auto.tokenization_auto import get_tokenizer_config
+
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+        if (
+            getattr(tokenizer, "do_lower_case", False)
+            and any(map(CAPITALISED_WORD.fullmatch, tokenizer.get_vocab()))
+            and "do_lower_case" not in get_tokenizer_config(source)
+        ):
+            return transformers.AutoTokenizer.from_pretrained(source, do_lower_case=False)
+        return tokenizer
+
+
 class _TransformerLoader:
     """Stands in for `AutoModel`, to load only the layers kept and to check what arrives."""
 
@@ -191,6 +214,9 @@ class _TransformerLoader:
                 f"{missing[0]}. Download or save it again."
             )
         transformer.pooler = None
+        # They are mapped from the file, and would change with it.
+        for weight in (*transformer.parameters(), *transformer.buffers()):
+            weight.data = weight.data.clone()
         transformer.config._attn_implementation = PACKED_ATTENTION
         return transformer
 

@@ -51,6 +51,7 @@ class Tagger(nn.Module):
         self.lexicon = Lexicon(0) if has_lexicon else None
 
     def initialize(self, labels: Sequence[str], lang: str) -> None:
+        self.head.require_room_for(labels)
         self.encoder.initialize(lang)
         self._initialize_head(labels)
 

@@ -24,6 +24,7 @@ class Tok2VecTagger(Model):
         self.tag_set = TagSet([])
 
     def initialize_for(self, labels: Sequence[str], sample: list[Doc]) -> None:
+        self.head.require_room_for(labels)
         tok2vec = self.get_ref("tok2vec")
         tok2vec.initialize(X=sample)
         self._initialize_head(labels, tok2vec.predict(sample)[0].shape[1])

@@ -56,6 +56,10 @@ class WindowSplitter:
         self._core = self._room - 2 * self._context
         self._pieces: dict[str, list[int]] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The remembered words are a user's text."""
+        return vars(self) | {"_pieces": {}}
+
     def __call__(self, words: Words) -> list[Window]:
         pieces = [self._pieces.get(word) or self._tokenize(word) for word in words]
         ids = list(chain.from_iterable(pieces))

@@ -13,6 +13,7 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model
 
+from ..corpus.confidence import forget_confidences
 from ..corpus.docs import model_input
 from ..corpus.tags import OUTSIDE, Allowed, TagSet, tag_runs, visible_tokens
 from ..corrections.finding import entities_of, stretch_of
@@ -29,6 +30,22 @@ CALIBRATION_BATCH = 128
 ASSIGNS = ["doc.ents", "token.ent_iob", "token.ent_type"]
 SCORER = {"@scorers": "spacy-noisyner.EntityScorer.v1"}
 SCORE_WEIGHTS = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
+
+
+class NerFactoryName(str):
+    """A factory's name that also equals "ner".
+
+    `spacy evaluate --displacy-path` and `spacy debug data` look at entities only if a pipeline
+    has a factory of that name, whatever its components assign.
+    """
+
+    __hash__ = str.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return other in (str(self), "ner")
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
 
 class EntityPipe(TrainablePipe):
@@ -74,6 +91,7 @@ class EntityPipe(TrainablePipe):
 
     def _set_entities(self, docs: Iterable[Doc], found: Sequence[Sequence[Entity]]) -> None:
         for doc, entities in zip(docs, found, strict=True):
+            forget_confidences(doc, but=doc.ents)
             spans = [Span(doc, entity.start, entity.end, entity.label) for entity in entities]
             unset = [doc[token.i : token.i + 1] for token in doc if not token.ent_iob]
             doc.set_ents([], outside=unset, default="unmodified")

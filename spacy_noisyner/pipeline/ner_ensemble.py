@@ -35,6 +35,9 @@ def make_ner_ensemble(
     return NerEnsemble(nlp.vocab, name, order=order, scorer=scorer, threshold=threshold)
 
 
+Language.get_factory_meta("ner_ensemble").factory = base.NerFactoryName("ner_ensemble")
+
+
 @dataclass(frozen=True)
 class Member:
     recipe: str

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from spacy.language import Language
 from spacy.tokens import Doc
@@ -45,6 +45,9 @@ def make_noisy_ner(
     return NoisyNer(nlp.vocab, model, name, scorer=scorer, threshold=threshold)
 
 
+Language.get_factory_meta("noisy_ner").factory = base.NerFactoryName("noisy_ner")
+
+
 class NoisyNer(base.EntityPipe):
     """Tags entities with one network, and leaves its training to `self.trainer`."""
 
@@ -61,6 +64,15 @@ class NoisyNer(base.EntityPipe):
     ) -> None:
         super().__init__(vocab, model, name, scorer=scorer, threshold=threshold)
         self.trainer: Trainer | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A trainer holds the training set, so a pickle goes without it."""
+        state = vars(self) | {"trainer": None, "scorer": self.scorer}
+        return type(self), (self.vocab, self.model, self.name), state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            setattr(self, name, value)
 
     @property
     def taggers(self) -> list[Tagger | Tok2VecTagger]:

@@ -86,8 +86,7 @@ def folder_to_bytes(save: Callable[[Path], object]) -> bytes:
 
 
 def folder_from_bytes(data: bytes, load: Callable[[Path], object]) -> None:
-    # Windows cannot delete weights that are still mapped into memory.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+    with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         for relative, content in srsly.msgpack_loads(data).items():
             file = (folder / PurePosixPath(relative)).resolve()

@@ -8,6 +8,7 @@ import torch
 from spacy_noisyner.corpus.passages import Passage
 from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.models import pretrained, transformer
+from spacy_noisyner.models.devices import to_device
 from spacy_noisyner.training.merging import MergingPhase
 from spacy_noisyner.training.phase import LabelPhase, Ramp
 from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
@@ -89,3 +90,9 @@ def test_a_run_learns_in_bf16_unless_told_not_to(make_job, tmp_path, monkeypatch
     assert seen == {bf16}
     assert nlp.meta["performance"]["ents_f"] > 0.8
     assert not nlp.get_pipe("noisy_ner").model.encoder.uses_bf16
+
+
+@pytest.mark.parametrize(("device", "waits"), [("cuda", False), ("mps", True), ("xpu", True)])
+def test_only_a_copy_to_cuda_does_not_wait(monkeypatch, device, waits):
+    monkeypatch.setattr(torch.Tensor, "to", lambda _self, _device, non_blocking: not non_blocking)
+    assert to_device([1], torch.device(device)) is waits

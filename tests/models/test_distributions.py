@@ -1,6 +1,7 @@
 """Each distribution against brute force, and the CRF against pytorch-crf too."""
 
 import itertools
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -131,3 +132,16 @@ def test_the_crf_keeps_its_precision_in_a_long_text():
     single = ChainTags(crf, emissions, [3000]).log_marginals().exp()
     double = ChainTags(crf.double(), emissions.double(), [3000]).log_marginals().exp()
     assert (single - double).abs().max() < 1e-3
+
+
+def test_decoding_takes_memory_in_proportion_to_the_labels():
+    scores = torch.full((3, 4001), -9.0)
+    # Each word's best tag is an I that cannot follow the one before.
+    scores[[0, 1, 2], [2, 4000, 4]] = 0.0
+    scores[0, 3999] = scores[2, 0] = -1.0
+    tracemalloc.start()
+    tags = IndependentTags(scores, [3]).best_tags()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert tags.tolist() == [3999, 4000, 0]
+    assert peak < 100 * scores.numel()

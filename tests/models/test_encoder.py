@@ -1,3 +1,5 @@
+import importlib.util
+import json
 import pickle
 import shutil
 from pathlib import Path
@@ -9,7 +11,12 @@ from safetensors.torch import load_file, save_file
 
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.models.architectures import build_transformer_encoder
-from spacy_noisyner.models.pretrained import FAMILIES, resolve_encoder_name
+from spacy_noisyner.models.pretrained import (
+    FAMILIES,
+    encoder_folder,
+    public_name,
+    resolve_encoder_name,
+)
 from spacy_noisyner.models.wordpieces import WindowSplitter
 from tests import toy
 
@@ -119,11 +126,73 @@ def drop_weights(folder):
     save_file(kept, folder / "model.safetensors")
 
 
+def cut_off(name):
+    return lambda folder: (folder / name).write_bytes((folder / name).read_bytes()[:-200])
+
+
+def cut_off_checkpoint(folder):
+    torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    cut_off("pytorch_model.bin")(folder)
+
+
+def drop_model_type(folder):
+    config = json.loads((folder / "config.json").read_text())
+    del config["model_type"]
+    (folder / "config.json").write_text(json.dumps(config))
+
+
+def leave_pointer(folder):
+    pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
+    (folder / "model.safetensors").write_text(pointer)
+
+
+def make_pipeline(folder):
+    nlp = toy.pipeline(str(folder))
+    shutil.rmtree(folder)
+    nlp.to_disk(folder)
+
+
+def keep_only_vocabulary(folder, lower=False):
+    vocab = toy.wordpiece_tokenizer().get_vocab()
+    pieces = [p if p[0] == "[" or not lower else p.lower() for p in sorted(vocab, key=vocab.get)]
+    (folder / "vocab.txt").write_text("\n".join(dict.fromkeys(pieces)), encoding="utf-8")
+    for file in folder.glob("tokenizer*"):
+        file.unlink()
+
+
+def need_package(package, file, **config):
+    def change(folder):
+        if importlib.util.find_spec(package):
+            pytest.skip(f"{package} is installed")
+        keep_only_vocabulary(folder)
+        (folder / "vocab.txt").rename(folder / file)
+        (folder / "tokenizer_config.json").write_text(json.dumps(config))
+
+    return change
+
+
+NEEDS_SENTENCEPIECE = need_package(
+    "sentencepiece", "sentencepiece.bpe.model", tokenizer_class="XLMRobertaTokenizer"
+)
+NEEDS_FUGASHI = need_package(
+    "fugashi", "vocab.txt", tokenizer_class="BertJapaneseTokenizer", word_tokenizer_type="mecab"
+)
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
         (shutil.rmtree, "Cannot load the encoder"),
-        (lambda folder: (folder / "model.safetensors").write_text("?"), "Cannot load the encoder"),
+        (cut_off("model.safetensors"), "model.safetensors is cut off"),
+        (cut_off("tokenizer.json"), "tokenizer.json is cut off"),
+        (cut_off_checkpoint, "pytorch_model.bin is cut off"),
+        (leave_pointer, "model.safetensors is only a Git LFS pointer. Run `git lfs pull`"),
+        (drop_model_type, "config.json has no model_type. Add"),
+        (lambda folder: (folder / "config.json").unlink(), "has no config.json"),
+        (make_pipeline, "is a spaCy pipeline.* give .*noisy_ner.encoder"),
+        (NEEDS_SENTENCEPIECE, "pip install sentencepiece"),
+        (NEEDS_FUGASHI, "pip install fugashi"),
         (lambda folder: [f.unlink() for f in folder.glob("tokenizer*")], "has no vocabulary"),
         (lambda folder: transformers.GPT2Config().save_pretrained(folder), "is a gpt2 model"),
         (drop_weights, "lacks 16 of its weights"),
@@ -134,6 +203,41 @@ def test_an_unusable_encoder_gives_one_message(damage, message, bert, tmp_path):
     damage(folder)
     with pytest.raises(NoisyNerError, match=message):
         load(folder)
+
+
+@pytest.mark.parametrize(
+    ("lower", "config", "piece"),
+    [(False, None, "Ann"), (True, None, "ann"), (False, {"do_lower_case": True}, "a")],
+)
+def test_case_follows_the_vocabulary_unless_it_is_set(bert, tmp_path, lower, config, piece):
+    folder = Path(shutil.copytree(bert, tmp_path / "encoder"))
+    keep_only_vocabulary(folder, lower)
+    if config:
+        (folder / "tokenizer_config.json").write_text(json.dumps(config))
+    load(folder).to_disk(tmp_path / "saved")
+    for encoder in (load(folder), load(tmp_path / "saved")):
+        assert encoder.tokenizer.convert_ids_to_tokens(encoder.split(("Ann",))[0].ids[1]) == piece
+
+
+def test_a_loaded_encoder_owns_its_weights(bert, tmp_path):
+    file = shutil.copytree(bert, tmp_path / "encoder") / "model.safetensors"
+    encoder = load(file.parent)
+    before = encoder(TEXTS)
+    with file.open("r+b") as stream:
+        stream.write(bytes(file.stat().st_size))
+    assert torch.equal(encoder(TEXTS), before)
+
+
+def test_the_files_behind_a_name_are_found_offline(bert, tmp_path, monkeypatch):
+    model = tmp_path / "models--google-bert--bert-base-chinese"
+    snapshot = shutil.copytree(bert, model / "snapshots/abc")
+    (model / "refs").mkdir()
+    (model / "refs/main").write_text("abc")
+    shutil.copytree(model, tmp_path / "models--lab--bert")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    found = [encoder_folder(name, "zh") for name in ("auto", bert, "lab/absent", "/no/folder")]
+    assert found == [snapshot, Path(bert), None, None]
+    assert [public_name(name) == name for name in ("lab/bert", "lab/absent", bert)] == [1, 0, 0]
 
 
 def test_past_the_caches_limit_the_frozen_layers_run_again(bert):

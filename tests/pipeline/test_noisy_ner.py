@@ -6,7 +6,9 @@ import pytest
 import spacy
 import srsly
 import torch
-from spacy.tokens import Doc, Span
+from spacy.cli.evaluate import evaluate
+from spacy.pipeline import EntityRuler
+from spacy.tokens import Doc, DocBin, Span
 from spacy.training import Example
 
 from spacy_noisyner.errors import NoisyNerError
@@ -68,6 +70,59 @@ def test_earlier_entities_and_blocked_tokens_are_kept(trained):
     doc = trained(doc)
     assert entities(doc) == [("Ann", "PER"), ("Bob", "PER"), ("Lee", "ORG")]
     assert (doc.ents[2].kb_id_, doc.ents[2]._.confidence) == ("Q1", None)
+
+
+def test_a_confidence_does_not_outlive_its_entity(trained):
+    ruler = EntityRuler(
+        trained, overwrite_ents=True, patterns=[{"label": "ORG", "pattern": "Rome"}]
+    )
+    doc = ruler(trained(TEXT))
+    (stored,) = DocBin(docs=[doc], store_user_data=True).get_docs(trained.vocab)
+    for each in (doc, stored, trained(doc.copy()), Doc.from_docs([trained("ok"), doc])):
+        assert [(s.label_, s._.confidence is None) for s in each.ents] == [("PER", 0), ("ORG", 1)]
+
+    doc.set_ents([], blocked=[doc[2:4]])
+    bob, rome = Span(doc, 2, 4, "PER"), Span(doc, 5, 6, "LOC")
+    trained(doc)
+    assert (bob._.confidence, rome._.confidence) == (None, trained(TEXT).ents[1]._.confidence)
+
+
+def test_spacy_evaluate_draws_the_entities(trained, corpus, tmp_path):
+    ensemble = spacy.blank("en")
+    ensemble.add_pipe("ner_ensemble").add_member(trained)
+    for nlp in (trained, ensemble):
+        nlp.to_disk(folder := tmp_path / nlp.pipe_names[0])
+        evaluate(str(folder), corpus / "dev.spacy", displacy_path=folder)
+        assert ">PER</span>" in (folder / "entities.html").read_text(encoding="utf-8")
+        assert f'factory = "{folder.name}"' in (folder / "config.cfg").read_text(encoding="utf-8")
+
+
+def test_a_pickle_holds_no_training_text(bert):
+    nlp = toy.pipeline(bert, lexicon=True)
+    # spaCy's own pickle of a vocabulary has every string that it has met.
+    docs = [
+        Doc(spacy.Vocab(), ["Zorblax", word], ents=["B-PER", "O"]) for word in ("a", "b", "Quuxly")
+    ]
+    examples = [Example(doc, doc) for doc in docs]
+    pipe = nlp.get_pipe("noisy_ner")
+    pipe.initialize(lambda: examples)
+    pipe.update(examples)
+    pipe.trainer.corpus = [doc.text for doc in docs]
+    pipe.threshold = 0.01
+    data = pickle.dumps(nlp)
+    assert b"Zorblax" not in data and b"Quuxly" not in data
+    copy = pickle.loads(data)
+    assert copy("we met Zorblax").to_json() == nlp("we met Zorblax").to_json()
+    assert vars(copy.get_pipe("noisy_ner")).keys() == vars(pipe).keys()
+    assert copy.get_pipe("noisy_ner").threshold == 0.01
+
+
+def test_a_crf_refuses_more_labels_than_it_can_decode_in_time(bert):
+    nlp = toy.pipeline(bert, head="CRF")
+    with pytest.raises(NoisyNerError, match="201 labels, and a CRF head takes up to 200"):
+        nlp.get_pipe("noisy_ner").initialize(
+            lambda: toy.toy_examples(nlp, 1, seed=0), labels=list(map(str, range(201)))
+        )
 
 
 def test_unknown_tokens_teach_nothing(bert):
