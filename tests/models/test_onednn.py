@@ -1,4 +1,5 @@
 import pickle
+import platform
 
 import pytest
 import torch
@@ -84,15 +85,18 @@ def test_it_can_be_quantized(encoders):
     assert (quantize_encoder(fast)(TEXTS) - expected).norm() / expected.norm() < 0.03
 
 
-@pytest.mark.parametrize(
-    ("cpu", "expected"),
-    [
-        ({"sse4a": True, "avx512_f": True}, True),
-        ({"sse4a": True, "avx512_f": False}, False),
-        ({"sse4a": False, "avx512_f": True}, False),
-        ({"neon": True}, False),
-    ],
-)
-def test_only_amd_with_avx512_takes_this_path(monkeypatch, cpu, expected):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: cpu, raising=False)
-    assert onednn.outruns_mkl() is expected
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="reads x86's features")
+@pytest.mark.parametrize(("is_amd", "has_avx512"), [(True, True), (True, False), (False, True)])
+def test_only_amd_with_avx512_takes_this_path(monkeypatch, is_amd, has_avx512):
+    # Only names that torch really reports are given a value.
+    cpu = {
+        name: is_amd if name == "sse4a" else has_avx512 and name.startswith("avx512")
+        for name in torch.cpu.get_capabilities()
+    }
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: cpu)
+    layers = torch.nn.Sequential(torch.nn.Linear(256, 8), torch.nn.Linear(8, 8))
+    onednn.speed_up(layers)
+    assert [type(layer) is onednn.OneDNNLinear for layer in layers] == [
+        is_amd and has_avx512,
+        False,
+    ]

@@ -24,12 +24,18 @@ def test_the_interval_is_the_binomial_one_where_each_sentence_has_one_entity():
 
 
 @pytest.mark.parametrize(
-    ("wins", "losses", "p_value"), [(4, 0, 2 / 16), (7, 1, 18 / 256), (3, 3, 1)]
+    ("wins", "losses", "p_value"),
+    [(1, 0, 1), (0, 0, 1), (4, 0, 2 / 16), (25, 15, 0.154), (7, 1, 18 / 256), (3, 3, 1)],
 )
 def test_the_paired_test_is_the_sign_test_where_each_sentence_has_one_entity(wins, losses, p_value):
     ours = np.array([RIGHT] * wins + [WRONG] * losses + [RIGHT] * 20)
     theirs = np.array([WRONG] * wins + [RIGHT] * losses + [RIGHT] * 20)
     assert paired_p_value(ours, theirs) == pytest.approx(p_value, abs=0.02)
+
+
+def test_one_sentence_or_none_with_an_entity_has_an_interval():
+    assert f1_interval(np.array([[2, 4]])) == [0.5, 0.5]
+    assert f1_interval(np.zeros((3, 2))) == [0, 0]
 
 
 def test_confusions_and_recall_by_whether_a_name_was_seen():

@@ -1,7 +1,6 @@
 import random
 
 import pytest
-from seqeval.metrics import f1_score
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
@@ -85,7 +84,7 @@ def test_relaxed_scores_by_label_leave_out_unknown_tokens():
     assert scores["ents_relaxed_f"] == 2 / 5
 
 
-def test_random_tags_agree_with_seqeval_and_with_the_best_pairing():
+def test_random_tags_agree_with_counting_and_with_the_best_pairing():
     def random_tags():
         tags = ["O"]
         for _ in range(10):
@@ -108,6 +107,17 @@ def test_random_tags_agree_with_seqeval_and_with_the_best_pairing():
     predicted, gold = ([random_tags() for _ in range(100)] for _ in range(2))
     examples = list(map(example, predicted, gold))
     scores = score_entities(examples)
-    assert scores["ents_f"] == pytest.approx(f1_score(gold, predicted))
+    found, true = (
+        {(i, s.start, s.end, s.label_) for i, doc in enumerate(docs) for s in doc.ents}
+        for docs in zip(*((each.predicted, each.reference) for each in examples), strict=True)
+    )
+    assert (scores["ents_p"], scores["ents_r"]) == pytest.approx(
+        (len(found & true) / len(found), len(found & true) / len(true))
+    )
+    for label in "AB":
+        right, given, wanted = (
+            sum(s[3] == label for s in own) for own in (found & true, found, true)
+        )
+        assert scores["ents_per_type"][label]["f"] == pytest.approx(2 * right / (given + wanted))
     pairs = sum(most_pairs(each.reference.ents, each.predicted.ents) for each in examples)
     assert scores["ents_relaxed_r"] == pairs / sum(len(each.reference.ents) for each in examples)
