@@ -23,6 +23,9 @@ ROWS = "aspirin,DRUG\nzinc,DRUG\nMénière disease,DISEASE\n"
         ("a.csv", "term,label\n" + ROWS),
         ("a.csv", "Drug name,Entity type\n" + ROWS),
         ("a.csv", "Our list\n\n" + ROWS),
+        ("a.csv", "```csv\n" + ROWS + "```\n"),
+        ("a.csv", "text,entity\n" + ROWS),
+        ("a.csv", "# A note\n" * 12 + "# TermName,TermType\n#\n" + ROWS),
         ("a.csv", "label,type\n" + ROWS),
         ("a.csv", "Our list;\r\n;\r\nTerm ; Label\r\n" + ROWS.replace(",", " ; ") + ";\r\n"),
         ("a.txt", "DRUG\taspirin\nDRUG\tzinc\nDISEASE\tMénière disease"),
@@ -69,8 +72,12 @@ def test_workbook(label, tmp_path):
         book.active.append(row)
     book.active["B5"].number_format = "000"
     book.create_sheet("METAL").append(["zinc"])
+    book.create_sheet("Types").append(["drug"])
     book.save(path := tmp_path / "terms.xlsx")
-    assert label(path, "aspirin 007 2 zinc") == ["[aspirin|DRUG] [007|CODE] [2|CODE] [zinc|METAL]"]
+    assert label(path, "aspirin 007 2 zinc drug") == [
+        "[aspirin|DRUG] [007|CODE] [2|CODE] [zinc|METAL] drug"
+    ]
+    assert label.account.count("sheet-skipped") == 1
     book.active.append(["GENE", datetime.date(2024, 9, 2)])
     book.save(path)
     with pytest.raises(NoisyNerError, match=r"sheet 'Sheet', line 7: .* date"):
@@ -111,6 +118,8 @@ def test_spacy_patterns(label):
         ("a.jsonl", [{"name": "zinc", "aliases": [{"a": "Zn"}]}], "line 1: 'aliases' is"),
         ("DRUG.csv", "aspirin,ASA\nparacetamol,APAP\n", "cannot tell the terms from the labels"),
         ("a.json", '["zinc", 5]', "is unlike the other items"),
+        ("a.json", '{"DRUG": {"aspirin": ["ASA"]}}', "are labels or terms"),
+        ("a.yaml", "DRUG:\n- zinc\n", "not read. Export"),
         ("a.obo", "[Term]\nname: zinc\n", "not valid OBO"),
     ],
 )
@@ -180,6 +189,9 @@ def test_flags_name_the_columns(label, header, names):
 @pytest.mark.parametrize(
     ("content", "names"),
     [
+        ("Drug name\nzinc\n", ["zinc"]),
+        ("Name,Other names,,Note\nzinc,Zn,Zink,pure\n", ["zinc", "Zn", "Zink"]),
+        ("term,preferred name\nZn,zinc\n", ["zinc", "Zn"]),
         ("term\nzinc|Zn\nASA|APAP\n", ["zinc", "Zn", "ASA", "APAP"]),
         ("term,label\nzinc|Zn; t(9;22),DRUG\n", ["zinc", "Zn", "t(9;22)"]),
         ('Name,Synonym 1,Synonym 2\nzinc,Zn,"Zinc, pure"\n', ["zinc", "Zn", "Zinc, pure"]),

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple, NoReturn
 
 from ...corpus.account import Account, Cause
@@ -12,7 +12,7 @@ from ...corpus.files.tables import HEADER_ROWS
 from ...corpus.options import ReadOptions
 from ...corpus.records import show
 from ...corpus.spelling import label_key
-from .headings import Heading, Role, plain, read_heading
+from .headings import Heading, Role, heads_terms, plain, read_heading
 
 COLUMNS_GUESSED = Cause(
     "columns-guessed",
@@ -48,12 +48,11 @@ def find_columns(rows: list[Row], name: str, options: ReadOptions, account: Acco
     if len(used := {i for row in rows for i, cell in enumerate(row.cells) if cell}) == 1:
         [column] = used
         first = rows[0].cell(column)
-        heading = read_heading(first)
-        is_header = heading and heading.role == Role.TERM and not heading.is_qualified
-        is_header = is_header or _is_named(first, [options.term_column or ""])
-        return Columns(int(bool(is_header)), column + 1, column)
+        is_header = heads_terms(first) or _is_named(first, [options.term_column or ""])
+        return Columns(int(is_header), column + 1, column)
     flags = _flags(options)
-    for index, row in enumerate(rows[:HEADER_ROWS]):
+    n_comments = len(list(takewhile(lambda row: row.cells[0].startswith("#"), rows)))
+    for index, row in enumerate(rows[: min(n_comments, 100) + HEADER_ROWS]):
         if _is_header(rows, index, flags):
             sample = rows[index + 1 : _ROWS_SAMPLED]
             return by_header(row, sample, name, options, account)._replace(start=index + 1)
@@ -75,11 +74,22 @@ def by_header(
     headings = {i: heading for i in free if (heading := read_heading(header.cells[i]))}
     values = {i: [row.cell(i) for row in rows if row.cell(i)] for i in free}
     unknown = [i for i in free if i not in headings and not _mostly_codes(values[i])]
+    for i in headings:
+        # An "entity" is a term to some, and a type to others.
+        if plain(header.cells[i]) == "entity" and len(free) > 1 and not _could_be_terms(values[i]):
+            headings[i] = Heading(Role.LABEL, (3, 0))
     if Role.TERM not in chosen:
         chosen[Role.TERM] = [term := _term_column(header, headings, unknown, values)]
-        headings.pop(term, None)
+        if (own := headings.pop(term, None)) and own.is_preferred:
+            # Beside a preferred name, a plain "term" is another way to write it.
+            plain_terms = (i for i in _best(headings, Role.TERM) if not headings[i].is_qualified)
+            headings |= dict.fromkeys(plain_terms, Heading(Role.SYNONYM, (1, 0)))
         unknown = [i for i in unknown if i != term]
     chosen.setdefault(Role.SYNONYM, [i for i in headings if headings[i].role == Role.SYNONYM])
+    # One heading may be merged across several columns.
+    for i, cell in enumerate(header.cells):
+        if not cell and i - 1 in chosen[Role.SYNONYM]:
+            chosen[Role.SYNONYM].append(i)
     if Role.LABEL not in chosen:
         chosen[Role.LABEL] = _best(headings, Role.LABEL)
         may_hold_labels = unknown and not (options.term_column or is_capitals(name))
@@ -108,6 +118,7 @@ def _term_column(
     candidates = candidates or others or _best(headings, Role.DESCRIPTION)
     if not candidates and len(unnamed := values.keys() - headings.keys()) == 1:
         candidates = list(unnamed)
+    candidates = candidates or _best(headings, Role.SYNONYM)
     return candidates[0] if len(candidates) == 1 else _refuse(header, "the terms")
 
 
@@ -151,10 +162,11 @@ def _by_values(rows: list[Row], name: str, account: Account) -> Columns:
     if label is None or _mostly_codes(cells) or has_own_label:
         _refuse(pairs[0], "the terms from the labels")
     term = sum(used) - label
-    # Above the first pair, a lone cell that a blank row or the wrong column sets off is a title.
+    # Above the first pair, a lone cell is a title, unless it is a term with an empty label.
     start = 0
     for index, (row, following) in enumerate(pairwise(rows[: rows.index(pairs[0]) + 1])):
-        if not row.cell(term) or (following.place.line or 0) > (row.place.line or 0) + 1:
+        is_set_off = (following.place.line or 0) > (row.place.line or 0) + 1
+        if is_set_off or len(row.cells) == 1 or not row.cell(term):
             start = index + 1
     # A first row whose label no other has may be a header in words that we do not know.
     first, *rest = cells

@@ -27,7 +27,8 @@ _NAMES = {
         etiqueta gruppo soort kategoria kategori tür sınıf etiket jenis категория тип класс метка
         标签 类型 类别 分类 類型 類別 分類 種類 カテゴリ カテゴリー ラベル 분류 유형""",
     Role.SYNONYM: """synonym alias aliases alt alternative alternate aka variant abbreviation abbr
-        acronym brand trade synonyme abkürzung handelsname sinónimo sinonimi synoniem synoniemen
+        acronym symbol brand trade other-name other-term also-known-as
+        synonyme abkürzung handelsname sinónimo sinonimi synoniem synoniemen
         synonim synonimy synonymer anlamlı anlamlılar sinonim синоним синонимы
         同义词 同義詞 别名 別名 别称 简称 缩写 商品名 同義語 동의어""",
     Role.ID: """id identifier code cui curie uri iri sku kennung nummer identifiant código codice
@@ -54,6 +55,10 @@ class Heading(NamedTuple):
     rank: tuple[int, int]
 
     @property
+    def is_preferred(self) -> bool:
+        return self.rank[0] == 0
+
+    @property
     def is_qualified(self) -> bool:
         return self.rank[0] > 1
 
@@ -70,6 +75,14 @@ _KNOWN = {
     for role, names in _NAMES.items()
     for order, name in enumerate(names.split())
 }
+
+
+def heads_terms(cell: str) -> bool:
+    """Whether the first cell of a plain list is a heading, such as "Terms" or "Drug name"."""
+    heading = read_heading(cell)
+    if heading is None or heading.role != Role.TERM:
+        return False
+    return not heading.is_qualified or plain(cell).removesuffix("s").endswith(("name", "名称"))
 
 
 def read_heading(heading: str) -> Heading | None:

@@ -44,7 +44,7 @@ def _object_terms(place: Place, whole: dict[str, Any], file: InputFile) -> Itera
         yield from _item_terms(_numbered(place, inner[0]), name, file)
     elif _has_role(whole, Role.TERM, file):
         yield from _item_terms([(place, whole)], name, file)
-    elif all(isinstance(value, dict) for value in values):
+    elif all(isinstance(value, dict) and _has_role(value, Role.TERM, file) for value in values):
         records = [{"id": key, **value} for key, value in whole.items()]
         yield from _item_terms(_numbered(place, records), name, file)
     elif all(isinstance(value, str) for value in values):

@@ -31,13 +31,22 @@ from .entries import Term
 from .headings import plain, read_heading
 from .json_lists import json_terms
 from .obo import is_obo, obo_terms
-from .tables import table_terms
+from .tables import UNTYPED_NAME, table_terms
 
 LABEL_RESPELLED = Cause(
     "term-label-respelled", "repaired", "term", "the label is spelled as most rows spell it"
 )
+SKIPPED_SHEET = Cause(
+    "sheet-skipped",
+    "dropped",
+    "sheet",
+    "it looks like notes; if it lists terms, name it after their label, in capitals",
+    routine=True,
+)
 
+_ABOUT_SHEET = re.compile(r"(?i:read ?_?me)|About|Notes|Info|Instructions|Legend|Change ?[Ll]og")
 _SUFFIXES = ("", ".txt", ".obo", *TABLE_SUFFIXES, *JSON_SUFFIXES)
+_OTHER_FORMATS = (".xls", ".ods", ".docx", ".pdf", ".xml", ".owl", ".rdf", ".ttl", ".yaml", ".yml")
 _DEFAULT_SHEET = re.compile(r"(Sheet|Tabelle|Feuil|Hoja|Foglio|Planilha|Blad|Лист|工作表)? ?\d*")
 
 
@@ -66,14 +75,14 @@ def read_term_lists(
 def _terms(file: InputFile) -> Iterator[Term]:
     if file.in_folder and file.suffix not in _SUFFIXES:
         file.account.add(SKIPPED_FILE, file.at())
+    elif file.suffix in _OTHER_FORMATS:
+        raise file.at().error("this format is not read. Export the list as CSV, xlsx, JSON or OBO.")
     elif is_json(file):
         yield from json_terms(file)
     elif is_obo(file):
         yield from obo_terms(file)
     elif file.suffix in WORKBOOK_SUFFIXES:
-        for name, rows in sheets(file):
-            name = file.path.stem if _DEFAULT_SHEET.fullmatch(name) else name
-            yield from table_terms(list(rows), name, file)
+        yield from _workbook_terms(file)
     elif _is_table(file):
         yield from table_terms(
             list(delimited_rows(file, find_delimiter(file))), file.path.stem, file
@@ -81,6 +90,19 @@ def _terms(file: InputFile) -> Iterator[Term]:
     else:
         lines = [Row(file.at(n), [line.strip()]) for n, line in file.lines() if line.strip()]
         yield from table_terms(lines, file.path.stem, file)
+
+
+def _workbook_terms(file: InputFile) -> Iterator[Term]:
+    book = {name: list(rows) for name, rows in sheets(file)}
+    tables = [name for name in book if any(sum(map(bool, r.cells)) > 1 for r in book[name])]
+    for name, rows in book.items():
+        is_label = is_capitals(name) or name.casefold() == UNTYPED_NAME
+        may_be_prose = tables and name not in tables and not is_label
+        if rows and len(book) > 1 and (may_be_prose or _ABOUT_SHEET.fullmatch(name)):
+            file.account.add(SKIPPED_SHEET, Place(rows[0].place.file))
+        else:
+            name = file.path.stem if _DEFAULT_SHEET.fullmatch(name) else name
+            yield from table_terms(rows, name, file)
 
 
 def _is_table(file: InputFile) -> bool:

@@ -33,7 +33,7 @@ _is_error = re.compile(r"#(N/[AD]|NV|[^\W\d][\w/]*[!?])").fullmatch
 _is_nothing = re.compile(r"\W*|(?i:n/a|none|null)|nan|NaN|NA|\\N").fullmatch
 # Not inside brackets, as in t(9;22).
 _OUTSIDE = r"(?![^(\[]{0,100}[)\]])"
-_BETWEEN_TERMS = re.compile(rf"\||[;；]{_OUTSIDE}")
+_BETWEEN_TERMS = re.compile(rf"\||(?<!&amp)[;；]{_OUTSIDE}")
 _BETWEEN_SYNONYMS = re.compile(rf"[|\n]|(?:[;；、]| / ){_OUTSIDE}")
 # Not as in 1,2-DMH and N,N-dimethylamine.
 _COMMA = re.compile(rf"(?:，|, |(?<=\w[^\W\d]),|(?<=\w\w),(?=[^\W\d]{{2}})){_OUTSIDE}")
@@ -47,6 +47,8 @@ def table_terms(rows: list[Row], name: str, file: InputFile) -> Iterator[Term]:
         file.account.add(HEADING, row.place, " ".join(row.cells).strip())
     header = rows[columns.start - 1].cells if columns.start else None
     body = [row for row in rows[columns.start :] if row.cells != header]
+    if columns.width > 1:
+        body = [row for row in body if row.cells[1:] or not row.cells[0].startswith(("#", "```"))]
     if file.suffix not in WORKBOOK_SUFFIXES:
         for row in body:
             check_width(row, columns.width)
