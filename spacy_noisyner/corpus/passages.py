@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,11 +50,10 @@ class Passage:
     def part(self, start: int, end: int) -> "Passage":
         return Passage(self.words[start:end], self.allowed[start:end])
 
-    def sentences(self) -> list[tuple[int, int]]:
-        starts = [
-            i for i in range(1, len(self)) if _strength_of_break(self.words, i) == SENTENCE_BREAK
-        ]
-        return list(pairwise([0, *starts, len(self)]))
+
+def sentence_bounds(words: Words) -> list[tuple[int, int]]:
+    starts = [i for i in range(1, len(words)) if _strength_of_break(words, i) == SENTENCE_BREAK]
+    return list(pairwise([0, *starts, len(words)]))
 
 
 def to_passages(example: Example, tag_set: TagSet, max_length: int) -> Iterator[Passage]:
@@ -68,22 +67,32 @@ def split_doc(doc: Doc, max_length: int) -> Iterator[Doc]:
     if len(doc) <= max_length:
         yield doc
         return
-    candidates = [(s.start, s.end, s.label_) for s in doc.spans.get(CANDIDATES_KEY, ())]
+    for start, end in cut_words([token.text for token in doc], continuing_tokens(doc), max_length):
+        yield piece_of(doc, start, end)
+
+
+def continuing_tokens(doc: Doc) -> list[bool]:
+    """For each token, whether it is in an entity, or a candidate for one, that began before it."""
     continues = [token.ent_iob_ == "I" for token in doc]
-    for start, end, _ in candidates:
-        continues[start + 1 : end] = [True] * (end - start - 1)
-    columns: list[int | str] = ["ENT_IOB", "ENT_TYPE"]
-    labels: Any = doc.to_array(columns)
-    for start, end in cut_words([token.text for token in doc], continues, max_length):
-        piece = unlabelled_copy(doc, start, end).from_array(columns, labels[start:end])
-        piece.spans[CANDIDATES_KEY] = [
-            Span(piece, first - start, last - start, label)
-            for first, last, label in candidates
-            if start <= first < end
-        ]
-        piece.user_data[CONTINUES_RECORD_KEY] = start > 0
-        piece.user_data[STARTS_DOCUMENT_KEY] = not start and doc.user_data.get(STARTS_DOCUMENT_KEY)
-        yield piece
+    for span in doc.spans.get(CANDIDATES_KEY, ()):
+        continues[span.start + 1 : span.end] = [True] * (len(span) - 1)
+    return continues
+
+
+def piece_of(doc: Doc, start: int, end: int) -> Doc:
+    """These tokens with their labels, and the marks that let `whole_records` join them again."""
+    labels = [(token.ent_iob, token.ent_type) for token in doc[start:end]]
+    piece = unlabelled_copy(doc, start, end)
+    piece.from_array(["ENT_IOB", "ENT_TYPE"], cast(Any, np.array(labels, dtype=np.uint64)))
+    piece.spans[CANDIDATES_KEY] = [
+        Span(piece, span.start - start, span.end - start, span.label_)
+        for span in doc.spans.get(CANDIDATES_KEY, ())
+        if start <= span.start < end
+    ]
+    marks = doc.user_data
+    piece.user_data[CONTINUES_RECORD_KEY] = start > 0 or marks.get(CONTINUES_RECORD_KEY, False)
+    piece.user_data[STARTS_DOCUMENT_KEY] = not start and marks.get(STARTS_DOCUMENT_KEY)
+    return piece
 
 
 def whole_records(examples: Iterable[Example]) -> list[Words]:

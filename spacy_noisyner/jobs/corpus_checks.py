@@ -7,7 +7,6 @@ from spacy.language import Language
 from spacy.training import Example
 from thinc.api import Config
 
-from ..corpus.normalization import text_key
 from ..corpus.tags import labels_in, visible_words
 from ..errors import NoisyNerError
 from ..training.corpus import Corpus
@@ -30,7 +29,7 @@ def read_corpora(config: Config, nlp: Language) -> list[list[Example]]:
         sides.append(examples)
     train, dev, clean = sides
     _require_known_labels(train, clean, f"The clean set {getattr(corpora[-1], 'path', '')}")
-    for warning in (*corpus_warnings([*train, *clean], dev), *clean_warnings(train, clean)):
+    for warning in corpus_warnings([*train, *clean], dev):
         logger.warning(f"Warning: {warning}")
     return sides
 
@@ -45,12 +44,6 @@ def require_entities(examples: Sequence[Example], name: str) -> None:
 
 
 def corpus_warnings(train: Sequence[Example], dev: Sequence[Example]) -> Iterator[str]:
-    train_texts = {text_key(example.text) for example in train}
-    if shared := [example.text for example in dev if text_key(example.text) in train_texts]:
-        yield (
-            f"{len(shared):,} of the {len(dev):,} dev texts are also trained on, such as "
-            f"{shared[0][:60]!r}. They make the dev score too high."
-        )
     train_labels, dev_labels = (labels_in(e.reference for e in side) for side in (train, dev))
     spellings = defaultdict(list)
     for label in sorted(train_labels | dev_labels):
@@ -62,15 +55,6 @@ def corpus_warnings(train: Sequence[Example], dev: Sequence[Example]) -> Iterato
         yield f"Only the dev set has {', '.join(unlearnable)}, which the model cannot learn."
     if dev and (unmeasured := sorted(train_labels - dev_labels)):
         yield f"Only the training set has {', '.join(unmeasured)}: on dev, any found is wrong."
-
-
-def clean_warnings(train: Sequence[Example], clean: Sequence[Example]) -> Iterator[str]:
-    train_labels, clean_labels = (labels_in(e.reference for e in side) for side in (train, clean))
-    if clean and (absent := sorted(train_labels - clean_labels)):
-        yield (
-            f"The clean set has no {', '.join(absent)}. The model finishes on it, and may then "
-            "find fewer of those. Add clean texts that have some."
-        )
 
 
 def _require_known_labels(train: Sequence[Example], clean: Sequence[Example], name: str) -> None:

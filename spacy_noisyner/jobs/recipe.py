@@ -16,6 +16,7 @@ from ..corpus.language import blank_language
 from ..corpus.reading import ReadOptions
 from ..errors import NoisyNerError
 from ..models.pretrained import resolve_encoder_name
+from ..pipeline.saving import DEFAULT_TOKENIZER
 from ..training.inputs import count_steps, has_fixed_batch_size
 from ..training.log import logger
 from .recipe_files import read_recipe
@@ -42,6 +43,8 @@ def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
                 "scdl.cfg, which `noisyner init` writes."
             )
         config.setdefault("nlp", {})["lang"] = blank_language(lang).lang
+        if config["nlp"].get("tokenizer") == {"@tokenizers": DEFAULT_TOKENIZER}:
+            del config["nlp"]["tokenizer"]
         sourced = get_sourced_components(config)
         config = load_model_from_config(config, auto_fill=True).config
         config = Config().from_str(config.to_str(interpolate=False), interpolate=False)

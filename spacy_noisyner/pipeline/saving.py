@@ -3,16 +3,13 @@
 spaCy's own `to_disk` writes every string that the vocabulary has met, and the config as it is.
 """
 
-import copy
 import warnings
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import srsly
 from spacy.language import Language
-from spacy.util import registry
 from thinc.api import Config, Model
 
 from ..models.lexicon import FEWEST_RECORDS
@@ -22,6 +19,7 @@ from .storage import with_public_encoders
 
 # They are needed to build the pipeline. The other sections only say how it was trained.
 RUNTIME_SECTIONS = ("nlp", "components")
+DEFAULT_TOKENIZER = "spacy-noisyner.DefaultTokenizer.v1"
 PATH_SETTINGS = ("path", "paths", "vectors", "init_tok2vec", "vocab_data", "pkuseg_user_dict")
 
 
@@ -36,7 +34,10 @@ def save_pipeline(nlp: Language, folder: Path) -> None:
     n_dropped = _drop_rare_names(nlp)
     _forget_transformer_sources(nlp)
     nlp.to_disk(folder, exclude=["config", "strings"])
-    _public_config(nlp.config).to_disk(folder / "config.cfg")
+    config = _public_config(nlp.config)
+    if config["nlp"]["tokenizer"] == {"@tokenizers": DEFAULT_TOKENIZER}:
+        config["nlp"]["tokenizer"] = nlp.default_config["nlp"]["tokenizer"]
+    config.to_disk(folder / "config.cfg")
     meta = srsly.read_json(folder / "meta.json")
     if name := meta.get("noisyner", {}).get("encoder"):
         meta["noisyner"]["encoder"] = public_name(name)
@@ -47,19 +48,6 @@ def save_pipeline(nlp: Language, folder: Path) -> None:
     strings = sorted(set(_needed_strings(nlp)))
     for file in {folder / "vocab/strings.json", *folder.glob("*/kb/strings.json")}:
         srsly.write_json(file, strings)
-
-
-@registry.callbacks("spacy-noisyner.PrivatePipeline.v1")
-def create_private_pipeline() -> Callable[[Language], Language]:
-    """For `[training.before_to_disk]`: makes `spacy train` write through `save_pipeline`."""
-
-    def private_pipeline(nlp: Language) -> Language:
-        # Training goes on with `nlp`, and still needs its strings and paths.
-        stand_in: Any = copy.copy(nlp)
-        stand_in.to_disk = partial(save_pipeline, nlp)
-        return stand_in
-
-    return private_pipeline
 
 
 def _needed_strings(nlp: Language) -> Iterator[str]:

@@ -13,7 +13,7 @@ from spacy.util import registry
 
 from ..errors import NoisyNerError, require_at_least
 from ..models.tagger import Tagger
-from .clean import CleanPhase, CleanSettings
+from .clean import CleanPhase, CleanSettings, with_rehearsal
 from .doubt import Doubt
 from .inputs import apply_rules, find_component, read_inputs, require_known_length
 from .label_rules import LabelRules
@@ -89,7 +89,8 @@ class RunCallback:
         selection = Selection(nlp, component, model_configs, dev, inputs.noise)
         phases = self._plan_phases(students, inputs)
         if inputs.clean_batches:
-            phases.append(CleanPhase(phases[-1], inputs.clean_batches, self._clean.rate))
+            batches = with_rehearsal(inputs.clean_batches, inputs.corpus, inputs.seed)
+            phases.append(CleanPhase(phases[-1], batches, self._clean.rate))
         return Run(phases, selection, inputs)
 
 

@@ -1,8 +1,11 @@
 """The last phase of a run that has trusted labels: every network finishes on those alone."""
 
 import math
+import random
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 
 from spacy.training import Example
 
@@ -16,6 +19,8 @@ from .trainer import passages_of
 Batcher = Callable[[Iterable[Example]], Iterable[list[Example]]]
 USUAL_STEPS = 60
 FEWEST_EPOCHS, MOST_EPOCHS = 3, 15
+# Noisy passages to rehearse, for each clean one.
+REHEARSED = 0.25
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,30 @@ def draw_batches(
     stream = shuffled_epochs(examples, epochs, seed)
     passages = {id(example): passages_of([example], tag_set) for example in examples}
     return [[p for example in batch for p in passages[id(example)]] for batch in batcher(stream)]
+
+
+def with_rehearsal(
+    batches: Sequence[Sequence[Passage]], corpus: Sequence[Passage], seed: int
+) -> list[list[Passage]]:
+    """Adds noisy examples of each type that the clean set lacks, or the model would forget it.
+
+    Only that type's entities are known in them, so they bring back no other error.
+    """
+    in_clean = {tag for batch in batches for passage in batch for tag in passage.certain_tags}
+    by_type = defaultdict(list)
+    for passage in corpus if batches else ():
+        tags = passage.certain_tags
+        for begin in set(tags[tags % 2 == 1]) - in_clean:
+            is_other = (tags != begin) & (tags != begin + 1)
+            by_type[begin].append(Passage(passage.words, passage.allowed | is_other[:, None]))
+    rng, types = random.Random(seed), cycle(sorted(by_type))
+    return [
+        [
+            *batch,
+            *(rng.choice(by_type[t]) for t in islice(types, math.ceil(len(batch) * REHEARSED))),
+        ]
+        for batch in batches
+    ]
 
 
 class CleanPhase(LabelPhase):

@@ -6,10 +6,11 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.training import Example
+from spacy.training.loop import create_train_batches
 from spacy.util import registry, resolve_dot_names
 from thinc.api import Config
 
-from ..corpus.copies import Copies
+from ..corpus.copies import Copies, without_dev_copies
 from ..corpus.passages import Passage, whole_records
 from ..corpus.tags import TagSet, visible_words
 from ..errors import NoisyNerError, require_at_least
@@ -80,11 +81,15 @@ def read_inputs(
     seed = training["seed"] or 0
     train, dev = (list(corpus(nlp)) for corpus in resolve_corpora(config))
     clean = list(resolve_clean_corpus(config, clean_settings.corpus)(nlp))
-    copies = Copies(passages_of(clean, tag_set))
+    # spaCy's loop draws its batches from the corpus as it is, so the cuts are made in those too.
+    n_words = sum(len(visible_words(e.predicted)) for e in without_dev_copies(train, dev))
+    clean = without_dev_copies(clean, dev, "clean set")
+    copies = Copies(dev, passages_of(clean, tag_set), train)
 
     def noisy_passages(examples: Sequence[Example]) -> list[Passage]:
         return [part for whole in passages_of(examples, tag_set) for part in copies.cut_from(whole)]
 
+    corpus = noisy_passages(train)
     if training["patience"] and not dev:
         logger.warning(
             "Warning: training.patience has no score to watch without a dev set. Give one, or set "
@@ -93,14 +98,15 @@ def read_inputs(
     if clean:
         references = (example.reference for example in clean)
         find_component(nlp).model.head.warn_of_unlearnable(references, "clean set")
-        _report_copies(passages_of(train, tag_set), copies)
+        _report_clean_copies(n_words, sum(map(len, corpus)))
     steps_in_epoch = count_steps_in_epoch(config, train)
     inputs = RunInputs(
-        corpus=noisy_passages(train),
+        corpus=corpus,
         records=whole_records(train),
         clean_batches=draw_batches(clean, tag_set, _batcher(config), clean_settings.epochs, seed),
         dev_texts=[visible_words(example.predicted) for example in dev],
         to_passages=noisy_passages,
+        own_batches=(b for _, b in create_train_batches(nlp, lambda _: train, _batcher(config), 0)),
         steps_in_epoch=steps_in_epoch,
         n_steps=count_steps(training, steps_in_epoch),
         eval_frequency=training["eval_frequency"],
@@ -131,15 +137,15 @@ def count_steps(training: dict[str, Any], steps_in_epoch: int) -> int:
     return min(limits)
 
 
-def _report_copies(corpus: Sequence[Passage], copies: Copies) -> None:
-    n_copied = sum(int(copies.words_in(passage).sum()) for passage in corpus)
-    n_words = sum(map(len, corpus))
-    if n_copied == n_words:
+def _report_clean_copies(n_words: int, n_left: int) -> None:
+    if not n_left:
         raise NoisyNerError(
             "The clean set has every text of the training set, so no noisy label is left. Train "
             "on the clean file alone, with --recipe plain."
         )
-    logger.info(f"The clean set replaces {n_copied:,} of the training set's {n_words:,} words.")
+    logger.info(
+        f"The clean set replaces {n_words - n_left:,} of the training set's {n_words:,} words."
+    )
 
 
 def _batcher(config: Config) -> Batcher:

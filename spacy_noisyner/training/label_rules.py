@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 from spacy.lang.lex_attrs import word_shape
 
-from ..corpus.passages import Passage
+from ..corpus.passages import Passage, sentence_bounds
 from ..corpus.tags import Words, tag_runs
 from .calendar import calendar_words
 from .log import logger
@@ -106,7 +106,7 @@ class SetAside:
 
 def _entities(passage: Passage) -> Iterator[Entity]:
     tags, padded = passage.certain_tags, ("", *passage.words, "")
-    openers = {start for start, _ in passage.sentences()}
+    openers = {start for start, _ in sentence_bounds(passage.words)}
     for start, end in tag_runs(tags):
         words, context = passage.words[start:end], (padded[start], padded[end + 1])
         yield Entity(int(tags[start]), words, start, start in openers, *context)

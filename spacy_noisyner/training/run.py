@@ -1,7 +1,8 @@
 """A scheduled trainer: it steps through the phases, evaluates, logs, and can save its state."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -33,6 +34,8 @@ class RunInputs:
     clean_batches: Sequence[Sequence[Passage]]
     dev_texts: Sequence[Words]
     to_passages: Callable[[Sequence[Example]], list[Passage]]
+    # Of the training set, without end, for when spaCy's loop may not supply them.
+    own_batches: Iterator[Sequence[Example]]
     steps_in_epoch: int
     n_steps: int
     eval_frequency: int
@@ -52,7 +55,7 @@ class Run:
         self.step = 0
         self._n_noisy_steps = phases[-1].steps.stop - len(inputs.clean_batches)
         self.is_finished = False
-        # The loop of `spacy train` knows nothing of the steps after `n_steps`, and ends there.
+        # The loop of `spacy train` ends at `n_steps`, or from `patience` on, whatever is left.
         self.loop_waits_for_end = False
         self.metrics: list[dict[str, Any]] = []
         self.phase = self.phases[0]
@@ -109,10 +112,10 @@ class Run:
         if self.is_finished:
             return
         self._finish_step(optimizer)
-        while self.step >= self.inputs.n_steps and not (
-            self.is_finished or self.loop_waits_for_end
-        ):
-            self.update([], self._dropout)
+        loop_may_end = self.step >= min(self.inputs.n_steps, self.inputs.patience or math.inf)
+        while loop_may_end and not (self.is_finished or self.loop_waits_for_end):
+            optimizer.step_schedules()
+            self.update(next(self.inputs.own_batches), self._dropout)
             self._finish_step(optimizer)
 
     def state(self) -> tuple[State, dict[str, Any]]:
@@ -158,7 +161,6 @@ class Run:
         self.is_finished = self.step == self.phases[-1].steps.stop
         if self.is_finished:
             self.selection.finish(self.phase, self.inputs.corpus)
-            self._warn_if_clean_set_is_unused()
         else:
             self._enter_phase()
 
@@ -174,7 +176,7 @@ class Run:
 
     def _evaluate(self) -> None:
         self._log_progress()
-        scores = self.selection.consider(self.phase.candidates(), self.phase.name, self.step)
+        scores = self.selection.consider(self.phase, self.step)
         if scores:
             listed = ", ".join(f"{name}: {s['ents_f'] * 100:.2f}" for name, s in scores.items())
             logger.info(f"Dev F1 of {listed}")
@@ -221,11 +223,3 @@ class Run:
         if shares := self._shares_selected():
             line += ", tokens selected " + " and ".join(f"{share:.1%}" for share in shares)
         logger.info(f"{line}, {format_duration(self.forecast.seconds_left(self.step))} left")
-
-    def _warn_if_clean_set_is_unused(self) -> None:
-        best = self.selection.best or {}
-        if self.inputs.clean_batches and best["phase"] != self.phases[-1].name:
-            logger.warning(
-                "Warning: training on the clean set did not raise the dev score, so that network "
-                "has not learned from it. To finish on it regardless, leave out the dev set."
-            )

@@ -1,6 +1,7 @@
 """Lines 14 and 15 of Algorithm 1: the network with the best dev score is the one that ships."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from spacy.language import Language
@@ -9,7 +10,9 @@ from spacy.training.loop import create_evaluation_callback
 
 from ..corpus.passages import Passage
 from ..models.tagger import Tagger
+from ..scoring.comparison import System, compare
 from .agreement import closest_to_labels
+from .clean import CleanPhase
 from .log import logger
 from .noise import NoiseKind
 from .phase import Network, Phase
@@ -17,6 +20,7 @@ from .trainer import Trainable
 
 META_KEY = "noisyner"
 NOT_CALIBRATED = "The dev set shows too few right or wrong entities to calibrate confidence."
+SIGNIFICANCE = 0.05
 UNMEASURED = "and its accuracy has not been measured."
 
 Scores = dict[str, Any]
@@ -42,18 +46,21 @@ class Selection:
         weights = nlp.config.interpolate()["training"]["score_weights"]
         self._evaluate = create_evaluation_callback(nlp, lambda _: dev, weights)
 
-    def consider(self, networks: Sequence[Network], phase: str, step: int) -> dict[str, Scores]:
-        """Score the networks, and ship one that beats the best. With no dev set, ship the first."""
+    def consider(self, phase: Phase, step: int) -> dict[str, Scores]:
+        """Score the phase's networks, and keep the one to ship: with no dev set, the first."""
+        networks = phase.candidates()
         if not self._dev:
-            self._promote(networks[0], phase, step, None, {})
+            self._promote(networks[0], phase.name, step, None, {})
             return {}
-        results = {}
-        for network in networks:
-            # The threshold is for calibrated confidences, which only the last choice will have.
-            score, results[network.name] = self._score(network.tagger, 0.0)
-            if self.best is None or score > self.best["dev_score"]:
-                self._promote(network, phase, step, score, results[network.name])
-        return results
+        # The threshold is for calibrated confidences, which only the last choice will have.
+        results = {network: self._score(network.tagger, 0.0) for network in networks}
+        leader = max(networks, key=lambda network: results[network][0])
+        wins = self.best is None or results[leader][0] > self.best["dev_score"]
+        if isinstance(phase, CleanPhase):
+            wins = step == phase.steps.stop and (wins or not self._is_surely_worse(leader))
+        if wins:
+            self._promote(leader, phase.name, step, *results[leader])
+        return {network.name: scores for network, (_, scores) in results.items()}
 
     def finish(self, phase: Phase, corpus: Sequence[Passage]) -> None:
         """Make the choice final after the run's last phase, and say what it rests on."""
@@ -88,15 +95,37 @@ class Selection:
         if threshold := self.component.threshold:
             _, self._nlp.meta["performance"] = self._score(self.component.model, threshold)
 
+    def _is_surely_worse(self, network: Network) -> bool:
+        """Than the best so far. Reviewed labels are not thrown away on what could be chance."""
+        systems = []
+        for tagger in (self.component.model, network.tagger):
+            with self._using(tagger, 0.0):
+                docs = self._nlp.pipe(example.predicted.copy() for example in self._dev)
+                pairs = zip(docs, self._dev, strict=True)
+                systems.append(System("", [Example(doc, e.reference) for doc, e in pairs]))
+        earlier, clean = compare(systems, None)["systems"]
+        if is_worse := clean["f"] < earlier["f"] and clean["p_value"] < SIGNIFICANCE:
+            logger.warning(
+                f"Warning: the clean set lowers dev F1 from {earlier['f'] * 100:.2f} to "
+                f"{clean['f'] * 100:.2f} (p = {clean['p_value']:.3f}), so a network from before it "
+                "ships. Check that the clean and dev sets follow the same guidelines."
+            )
+        return is_worse
+
     def _score(self, tagger: Tagger, threshold: float) -> tuple[float, Scores]:
+        with self._using(tagger, threshold):
+            score, scores = self._evaluate()
+        return score, {key: value for key, value in scores.items() if key.startswith("ents_")}
+
+    @contextmanager
+    def _using(self, tagger: Tagger, threshold: float) -> Iterator[None]:
         component = self.component
         shipped = component.model, component.threshold
         component.model, component.threshold = tagger, threshold
         try:
-            score, scores = self._evaluate()
+            yield
         finally:
             component.model, component.threshold = shipped
-        return score, {key: value for key, value in scores.items() if key.startswith("ents_")}
 
     def _promote(
         self, network: Network, phase: str, step: int, score: float | None, scores: Scores

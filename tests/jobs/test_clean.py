@@ -53,7 +53,6 @@ def test_a_few_clean_sentences_undo_what_the_noisy_labels_teach(make_job, corpus
 def test_clean_labels_are_learned_last_as_given_and_their_copies_never(
     accumulation, make_job, tmp_path, monkeypatch
 ):
-    # The stop-word rule would remove this entity from a noisy sentence.
     docs = [*corrected(15), Doc(Vocab(), ["we", "ok"], ents=["B-PER", "O"])]
     expected = {tuple(token.text for token in doc): [t.ent_iob_ for t in doc] for doc in docs}
     seen, labelled = [], []
@@ -114,12 +113,12 @@ def test_spacy_train_finishes_on_the_clean_set_too(corpus, bert, tmp_path):
     assert (shipped["phase"], shipped["step"]) == ("clean training", 12 + 15)
 
 
-def test_patience_skips_to_the_clean_set_and_an_earlier_choice_is_told(make_job, tmp_path, capsys):
+def test_patience_skips_to_the_clean_set_which_ships_with_no_gain_on_dev(make_job, tmp_path):
     clean = {"paths.clean": saved(corrected(16), tmp_path / "clean.spacy"), EPOCHS: 7}
     stuck = {"training.optimizer.learn_rate": 0.0, "training.patience": 6}
     train_recipe(make_job(tmp_path, clean | stuck, recipe="plain"))
     assert [row["step"] for row in srsly.read_jsonl(tmp_path / "metrics.jsonl")] == [6, 12, 30, 31]
-    assert "has not learned from it" in capsys.readouterr().out
+    assert srsly.read_json(tmp_path / "model-best/meta.json")["noisyner"]["step"] == 31
 
 
 def test_the_flag_takes_reading_flags_and_its_config_serves_again(bert, tmp_path):
@@ -148,6 +147,7 @@ def test_a_corrected_clean_set_makes_another_run(make_job, tmp_path):
         (corrected(96), "scdl", "no noisy label is left"),
         ([Doc(Vocab(), ["Ann"], ents=["B-PERSON"])], "scdl", "has PERSON, and .* only LOC, PER"),
         ([Doc(Vocab(), ["ok"], ents=["O"])], "scdl", "The clean set .* has no entities"),
+        (toy.toy_docs(9, seed=2), "scdl", "The dev set has every text of the clean set"),
         (corrected(4), "paper-wikigold", "takes no clean set"),
         (corrected(4), "cnn", "takes no clean set"),
     ],
@@ -167,10 +167,20 @@ def test_jobs_of_several_runs_refuse_one(make_job, tmp_path):
         cross_validate([first, job], JobData.read(first, None, print), 2, "folds", print)
 
 
-def test_it_warns_of_dev_texts_and_absent_labels(make_job, tmp_path, capsys):
-    docs = [doc for doc in toy.toy_docs(24, seed=2) if {e.label_ for e in doc.ents} == {"PER"}]
-    clean = saved(docs, tmp_path / "clean.spacy")
-    train_recipe(make_job(tmp_path, {"paths.clean": clean, EPOCHS: 1}, recipe="plain"))
-    log = capsys.readouterr().out
-    assert f"{len(docs)} of the 24 dev texts are also trained on" in log
-    assert "The clean set has no LOC." in log
+def test_a_type_that_the_clean_set_lacks_is_not_forgotten(make_job, corpus, tmp_path):
+    docs = [doc for doc in toy.toy_docs(40, seed=5) if {e.label_ for e in doc.ents} == {"PER"}]
+    overrides = {"paths.train": saved(corrected(96), tmp_path / "train.spacy"), "paths.dev": None}
+    overrides |= {"paths.clean": saved(docs, tmp_path / "clean.spacy"), EPOCHS: 60}
+    nlp = spacy.load(train_recipe(make_job(tmp_path / "run", overrides, recipe="plain")))
+    dev = spacy.training.Corpus(corpus / "dev.spacy", gold_preproc=True)(nlp)
+    assert nlp.evaluate(dev)["ents_per_type"]["LOC"]["r"] > 0.8
+
+
+def test_a_clean_set_that_dev_shows_to_harm_does_not_ship(make_job, tmp_path, capsys):
+    docs = toy.toy_docs(16, seed=5)
+    for doc in docs:
+        doc.ents = [(("LOC", "PER")[e.label_ == "LOC"], e.start, e.end) for e in doc.ents]
+    overrides = {"paths.clean": saved(docs, tmp_path / "clean.spacy"), EPOCHS: 30}
+    model = train_recipe(make_job(tmp_path / "run", overrides, recipe="plain"))
+    assert srsly.read_json(model / "meta.json")["noisyner"]["phase"] == "plain training"
+    assert "the clean set lowers dev F1" in capsys.readouterr().out

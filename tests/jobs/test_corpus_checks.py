@@ -15,10 +15,9 @@ def test_matching_corpora_give_no_warning():
     assert not list(corpus_warnings(examples(Ann="PER"), []))
 
 
-def test_shared_texts_and_mismatched_labels_are_named():
+def test_mismatched_labels_are_named():
     train, dev = examples(Ann="PER", Rome="LOC"), examples(Ann="PER", Oslo="loc")
-    shared, case, only_dev, only_train = corpus_warnings(train, dev)
-    assert shared.startswith("1 of the 2 dev texts are also trained on, such as 'Ann")
+    case, only_dev, only_train = corpus_warnings(train, dev)
     assert case.startswith("The labels LOC and loc differ only in case")
     assert only_dev.startswith("Only the dev set has loc,")
     assert only_train.startswith("Only the training set has LOC:")

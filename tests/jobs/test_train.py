@@ -112,6 +112,7 @@ def test_a_run_runs_the_frozen_layers_once(make_job, tmp_path, monkeypatch):
 
 def test_the_written_config_trains_on_other_data_with_another_seed(finished, tmp_path, corpus):
     overrides = {"paths.train": str(corpus / "dev.spacy"), "system.seed": 7}
+    overrides["paths.dev"] = str(corpus / "train.spacy")
     recipe = str(finished.output / "config.cfg")
     nlp = spacy.load(train_recipe(TrainingJob(tmp_path, recipe, overrides)))
     assert nlp.config.interpolate()["training"]["seed"] == 7

@@ -7,7 +7,8 @@ import spacy
 from spacy.kb import InMemoryLookupKB
 from spacy.training import Example
 
-from spacy_noisyner.pipeline.saving import create_private_pipeline, save_pipeline
+from spacy_noisyner.pipeline.saving import save_pipeline
+from spacy_noisyner.pipeline.spacy_train import create_private_pipeline
 from tests import toy
 
 WORD, FOLDER = "Zorblax", "ward-seventeen"
