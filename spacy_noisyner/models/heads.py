@@ -16,7 +16,6 @@ from ..errors import NoisyNerError, require_at_least, require_saved
 from .bilstm import BiLSTM
 from .crf import ChainTags
 from .distributions import IndependentTags, TagDistribution
-from .dropout import QuickDropout
 
 WEIGHTS = "head.safetensors"
 MAX_CRF_LABELS = 200
@@ -30,7 +29,7 @@ class Head(nn.Module, ABC):
     def __init__(self, learn_rate_scale: float) -> None:
         super().__init__()
         self.learn_rate_scale = learn_rate_scale
-        self.dropout = QuickDropout(0.0)
+        self.dropout = nn.Dropout(0.0)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state | {"_loaded_by": os.getpid()})

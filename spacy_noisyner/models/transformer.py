@@ -14,7 +14,6 @@ from ..corpus.tags import Words
 from ..errors import require_at_least, require_saved
 from . import onednn, pretrained
 from .devices import has_bf16, to_device
-from .dropout import use_quick_dropout
 from .encoder import Encoder
 from .frozen_cache import FrozenCache
 from .wordpieces import Window, WindowSplitter, ids_and_positions
@@ -131,7 +130,6 @@ class TransformerEncoder(Encoder):
     def _load(self, source: str | Path, max_layers: int | None) -> None:
         self.tokenizer, self.transformer = pretrained.load_pretrained(source, max_layers)
         onednn.speed_up(self.layers)
-        use_quick_dropout(self.transformer)
         positions = self.transformer.config.max_position_embeddings
         window = min(self.settings.window, positions - pretrained.first_position(self.transformer))
         self.split = WindowSplitter(self.tokenizer, window, self.settings.normalize)
