@@ -1,4 +1,4 @@
-"""The registered architectures. Their settings are in docs/configuration.md."""
+"""The registered architectures."""
 
 from spacy.util import registry
 from thinc.api import Model
@@ -15,11 +15,22 @@ from .transformer import EncoderSettings, TransformerEncoder
 
 @registry.architectures("spacy-noisyner.Tagger.v1")
 def build_tagger(encoder: Encoder, head: Head, lexicon: bool = False) -> Tagger:
+    """One network, which SCDL can copy and an ensemble can hold.
+
+    encoder: Gives a vector for each word.
+    head: Gives a distribution over tags from those vectors.
+    lexicon: Also show the head how the training set labels each name in the text.
+    """
     return Tagger(encoder, head, lexicon)
 
 
 @registry.architectures("spacy-noisyner.Tok2VecTagger.v1")
 def build_tok2vec_tagger(tok2vec: Model, head: Head) -> Tok2VecTagger:
+    """A head in an existing pipeline, for plain `spacy train`.
+
+    tok2vec: Any of spaCy's, a listener included.
+    head: Gives a distribution over tags from its vectors.
+    """
     return Tok2VecTagger(tok2vec, head)
 
 
@@ -34,6 +45,17 @@ def build_transformer_encoder(
     cache_gb: float = 4.0,
     bf16: bool = True,
 ) -> TransformerEncoder:
+    """A pretrained transformer of the BERT family.
+
+    name: A model on huggingface.co or a folder. "auto" and "auto-small" follow the language.
+    layers: Keep at most this many, from the bottom. None keeps all.
+    trainable_layers: Train at most this many, from the top. None trains all, and the embeddings.
+    window: The wordpieces in one input, up to the model's own limit.
+    attention_dropout: The rate in attention. All other dropout follows `training.dropout`.
+    normalize: Show it each word in lower case and ordinary width. The Doc is unchanged.
+    cache_gb: The most temporary disk for the frozen layers' output.
+    bf16: Use bf16 on a GPU that has it, and during a run on a CPU that does.
+    """
     return TransformerEncoder(
         EncoderSettings(
             name, layers, trainable_layers, window, attention_dropout, normalize, cache_gb, bf16
@@ -43,11 +65,21 @@ def build_transformer_encoder(
 
 @registry.architectures("spacy-noisyner.QuantizedEncoder.v1")
 def build_quantized_encoder(window: int = 128, normalize: bool = False) -> QuantizedEncoder:
+    """The int8 encoder that `noisyner quantize` leaves. It only predicts.
+
+    window: That of the encoder that it was made from.
+    normalize: Likewise.
+    """
     return QuantizedEncoder(window, normalize)
 
 
 @registry.architectures("spacy-noisyner.FGM.v1")
 def build_fgm(encoder: TransformerEncoder, epsilon: float = 1.0) -> TransformerEncoder:
+    """Adversarial training: each batch is learned again with its embeddings moved up the gradient.
+
+    encoder: The encoder to train in this way.
+    epsilon: How far they move, as one norm over the batch. 0 turns FGM off.
+    """
     if epsilon < 0:
         raise NoisyNerError(f"FGM's epsilon is {epsilon}. Use more than 0, or 0 to turn FGM off.")
     encoder.fgm_epsilon = epsilon
@@ -56,11 +88,20 @@ def build_fgm(encoder: TransformerEncoder, epsilon: float = 1.0) -> TransformerE
 
 @registry.architectures("spacy-noisyner.LinearHead.v1")
 def build_linear_head(learn_rate_scale: float = 5.0) -> Head:
+    """A softmax for each word.
+
+    learn_rate_scale: Its learning rate, as a multiple of the encoder's.
+    """
     return LinearHead(learn_rate_scale)
 
 
 @registry.architectures("spacy-noisyner.CRFHead.v1")
 def build_crf_head(learn_rate_scale: float = 5.0, transition_rate_scale: float = 100.0) -> Head:
+    """A linear layer under a CRF.
+
+    learn_rate_scale: Its learning rate, as a multiple of the encoder's.
+    transition_rate_scale: The same, for the transition scores.
+    """
     return CRFHead(learn_rate_scale, transition_rate_scale)
 
 
@@ -68,6 +109,12 @@ def build_crf_head(learn_rate_scale: float = 5.0, transition_rate_scale: float =
 def build_bilstm_crf_head(
     learn_rate_scale: float = 10.0, transition_rate_scale: float = 100.0, hidden_width: int = 256
 ) -> Head:
+    """A BiLSTM and a linear layer under a CRF.
+
+    learn_rate_scale: Its learning rate, as a multiple of the encoder's.
+    transition_rate_scale: The same, for the transition scores.
+    hidden_width: The LSTM's, in each direction.
+    """
     return BiLSTMCRFHead(learn_rate_scale, transition_rate_scale, hidden_width)
 
 
@@ -79,4 +126,12 @@ def build_span_head(
     max_length: int = 20,
     min_probability: float = 0.4,
 ) -> Head:
+    """A softmax for each span, over the labels and none.
+
+    learn_rate_scale: Its learning rate, as a multiple of the encoder's.
+    hidden_width: That of a span's vector.
+    context: What reads the words first: "cnn" or "bilstm".
+    max_length: The most tokens in an entity.
+    min_probability: A span must be likelier than this, before calibration.
+    """
     return SpanHead(learn_rate_scale, hidden_width, context, max_length, min_probability)

@@ -20,9 +20,9 @@ from numpy.typing import NDArray
 from ..corpus.passages import Passage
 from ..corpus.spelling import spelling
 from ..corpus.tags import OUTSIDE, Words, is_inside, tag_runs
+from ..corrections.entries import FEWEST_RECORDS
 from ..errors import NoisyNerError
 
-FEWEST_RECORDS = 3
 # Each is a run of neighbours, since the passages of one document share their rare names.
 N_BLOCKS = 10
 MAX_WORDS_IN_NAME = 32

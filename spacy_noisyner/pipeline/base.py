@@ -126,7 +126,12 @@ def without_threshold(nlp: Language) -> Language:
 def decode_entities(
     docs: Sequence[Doc], distribution: TagDistribution, tag_set: TagSet
 ) -> list[list[Entity]]:
-    """The best entities of each doc, round those that an earlier component has set."""
+    """The best entities of each doc, round those that an earlier component has set.
+
+    docs: The texts.
+    distribution: What a network gives for their visible words.
+    tag_set: That network's tags.
+    """
     if not docs:
         return []
     places = [[token.i for token in visible_tokens(doc)] for doc in docs]

@@ -31,6 +31,12 @@ Order = Literal["folds", "recipes"]
 def make_ner_ensemble(
     nlp: Language, name: str, order: Order, scorer: Callable | None, threshold: float = 0.0
 ) -> "NerEnsemble":
+    """The factory `ner_ensemble`. spaCy gives `nlp` and `name`.
+
+    order: What votes first: each recipe's "folds", or each fold's "recipes".
+    scorer: Scores a batch of Examples, for `nlp.evaluate`.
+    threshold: Drop the entities whose confidence is below this.
+    """
     keep_tokenizer_linear(nlp)
     return NerEnsemble(nlp.vocab, name, order=order, scorer=scorer, threshold=threshold)
 
@@ -79,7 +85,12 @@ class NerEnsemble(base.EntityPipe):
         return None
 
     def add_member(self, nlp: Language, *, recipe: str = "", fold: int = 1) -> None:
-        """Add the network of a trained pipeline's `noisy_ner` component."""
+        """Add a network to vote.
+
+        nlp: A pipeline with one trained `noisy_ner`. Its network is shared, not copied.
+        recipe: Members with the same name here are the folds of one recipe.
+        fold: Members with the same number here held out the same fold.
+        """
         names = [name for name in nlp.pipe_names if nlp.get_pipe_meta(name).factory == "noisy_ner"]
         models = [getattr(nlp.get_pipe(name), "model", None) for name in names]
         if len(models) != 1 or not isinstance(models[0], Tagger) or not models[0].tag_set.labels:

@@ -41,6 +41,12 @@ def make_noisy_ner(
     scorer: Callable | None,
     threshold: float = 0.0,
 ) -> "NoisyNer":
+    """The factory `noisy_ner`. spaCy gives `nlp` and `name`.
+
+    model: The network.
+    scorer: Scores a batch of Examples, for `nlp.evaluate`.
+    threshold: Drop the entities whose confidence is below this.
+    """
     keep_tokenizer_linear(nlp)
     return NoisyNer(nlp.vocab, model, name, scorer=scorer, threshold=threshold)
 
@@ -93,6 +99,12 @@ class NoisyNer(base.EntityPipe):
         nlp: Language | None = None,
         labels: list[str] | None = None,
     ) -> None:
+        """Load the pretrained encoder, and make a new head.
+
+        get_examples: Gives the whole training set, in the order of its file.
+        nlp: The pipeline. It is not used.
+        labels: The types to learn, if not those of the examples.
+        """
         validate_get_examples(get_examples, "NoisyNer.initialize")
         labels = labels or sorted(labels_in(example.reference for example in get_examples()))
         if not labels:
@@ -114,6 +126,7 @@ class NoisyNer(base.EntityPipe):
         self.trainer = self.calibration = None
 
     def predict(self, docs: Iterable[Doc]) -> Sequence[Sequence[Entity]]:
+        """The entities of each of `docs`, before calibration. The Docs are left as they are."""
         self._require_weights()
         docs = list(docs)
         return base.decode_entities(docs, self.model.tag_docs(docs), self.model.tag_set)
@@ -126,6 +139,13 @@ class NoisyNer(base.EntityPipe):
         sgd: Optimizer | None = None,
         losses: dict[str, float] | None = None,
     ) -> dict[str, float]:
+        """Learn from a batch. Unknown tokens teach nothing.
+
+        examples: The batch.
+        drop: The rate of dropout.
+        sgd: Takes a step at once. Without one, the gradients add up until `finish_update`.
+        losses: The batch's loss is added here, under the component's name.
+        """
         self._require_weights()
         examples = list(examples)
         validate_examples(examples, "NoisyNer.update")

@@ -12,7 +12,7 @@ import srsly
 from spacy.language import Language
 from thinc.api import Config, Model
 
-from ..models.lexicon import FEWEST_RECORDS
+from ..corrections.entries import FEWEST_RECORDS
 from ..models.pretrained import public_name
 from .base import EntityPipe
 from .storage import with_public_encoders

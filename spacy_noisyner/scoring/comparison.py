@@ -35,7 +35,11 @@ def names_in(docs: Iterable[Doc]) -> set[str]:
 
 
 def compare(systems: Sequence[System], seen: Collection[str] | None) -> Comparison:
-    """The first system is the one under test. `seen` are the names of its training labels."""
+    """Each system's scores and interval, and the first one's lead over each of the others.
+
+    systems: Their predictions on the same texts. The first is the one under test.
+    seen: The names of its training labels, from `names_in`, or None if they are not known.
+    """
     examples = systems[0].examples
     starts = [_sentence_starts(example.reference) for example in examples]
     counts = [f1_counts(system.examples, starts) for system in systems]
@@ -110,8 +114,6 @@ def _confusions(examples: Sequence[Example]) -> dict[str, Any]:
 
 
 def _thresholds(examples: Sequence[Example], least: float) -> list[dict[str, float]]:
-    if not Span.has_extension("confidence"):
-        return []
     outcomes = []
     for example in examples:
         gold = set(entities_of(example.reference))

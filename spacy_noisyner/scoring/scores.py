@@ -21,11 +21,14 @@ def create_entity_scorer() -> Callable[..., dict[str, Any]]:
 
 
 def score_entities(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-    """Precision, recall and F1, overall and by label: strict under spaCy's `ents_*` keys, and
-    relaxed under `ents_relaxed_*`.
+    """Precision, recall and F1, overall and by label.
 
     spaCy's own scorer widens a prediction to the gold tokens that it touches, so a part of a
-    token can count as right. A prediction on unknown tokens is neither right nor wrong.
+    token can count as right. Here it is wrong, and one on unknown tokens is not judged.
+
+    examples: Predictions beside their gold labels, on any tokens.
+    kwargs: What spaCy passes to every scorer. It is not used.
+    RETURNS: Strict scores under spaCy's `ents_*` keys, and relaxed ones under `ents_relaxed_*`.
     """
     texts = [(example.reference.ents, judged_predictions(example)) for example in examples]
     return _strict_scores(texts) | _relaxed_scores(texts)

@@ -19,7 +19,9 @@ def elect(ballots: Sequence[Sequence[Entity]]) -> list[Entity]:
     """The entities on more than half of the ballots, or on half if their voters are mostly sure.
 
     Of two that overlap, the one with more votes stays, then the surer, the longer, the earlier.
-    An elected entity's confidence is the mean over all ballots, with 0 from those that lack it.
+
+    ballots: Each voter's entities in one text.
+    RETURNS: An entity's confidence is its mean over all ballots, with 0 from those that lack it.
     """
     votes = defaultdict(list)
     for ballot in ballots:

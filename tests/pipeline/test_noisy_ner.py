@@ -200,7 +200,7 @@ def test_the_plugin_does_not_make_every_pipeline_import_slow_modules():
         "import spacy, sys; assert spacy.blank('en').has_factory('noisy_ner'); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert {"seqeval", "transformers.modeling_utils"}.isdisjoint(modules)
+    assert {"scipy.stats", "sklearn", "transformers.modeling_utils"}.isdisjoint(modules)
 
 
 @pytest.mark.parametrize(
