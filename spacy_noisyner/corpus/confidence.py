@@ -5,6 +5,7 @@ the label that a confidence is for is kept beside it.
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 from spacy.tokens import Doc, Span
 
@@ -19,7 +20,7 @@ def forget_confidences(doc: Doc, but: Iterable[Span] = ()) -> None:
             del doc.user_data[key]
 
 
-def _key(name: str, span: Span) -> tuple[str, str, int, int]:
+def _key(name: str, span: Span) -> Any:
     """In spaCy's form for extensions, so that it moves with the span when Docs are joined."""
     return "._.", name, span.start_char, span.end_char
 

@@ -46,6 +46,7 @@ class Lexicon:
     def __init__(self, n_labels: int) -> None:
         self._shape = (2, n_labels + 1, len(PLACES))
         self.width = int(np.prod(self._shape))
+        self._has_rare_names = False
         self._hold({}, [])
 
     def __getstate__(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import srsly
+from spacy.kb import InMemoryLookupKB
 from spacy.language import Language
 from thinc.api import Config, Model
 
@@ -56,7 +57,7 @@ def _needed_strings(nlp: Language) -> Iterator[str]:
     yield from (strings[key] for key in nlp.vocab.vectors.key2row if key in strings)
     for _, pipe in nlp.components:
         yield from (label for label in getattr(pipe, "labels", ()) if isinstance(label, str))
-        if hasattr(kb := getattr(pipe, "kb", None), "get_alias_strings"):
+        if isinstance(kb := getattr(pipe, "kb", None), InMemoryLookupKB):
             yield from (*kb.get_entity_strings(), *kb.get_alias_strings())
 
 
