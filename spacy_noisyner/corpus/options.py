@@ -9,6 +9,11 @@ from ..errors import NoisyNerError
 
 CODE_POINTS = "codepoints"
 UTF16 = "utf16"
+GRAPHEMES = "graphemes"
+BYTES = "utf8"
+TOKENS = "tokens"
+NO_OFFSETS = "none"
+_OFFSETS = (CODE_POINTS, UTF16, GRAPHEMES, BYTES, TOKENS, NO_OFFSETS)
 
 
 def _option(help: str, *, default: Any = None, flag: str | None = None) -> Any:
@@ -21,8 +26,8 @@ class ReadOptions:
     """How to read input files. `None` means: work it out from the file."""
 
     format: str | None = _option("Input format, such as conll or label-studio.")
-    encoding: str | None = _option("Input encoding, such as cp1251.")
-    offsets: str | None = _option("What span offsets count: codepoints or utf16.")
+    encoding: str | None = _option("Input encoding, such as cp1252, if it is not UTF-8.")
+    offsets: str | None = _option(f"What span offsets count: {', '.join(_OFFSETS)}.")
     inclusive_ends: bool | None = _option(
         "Whether a span's end is its last character, or the one after.",
         flag="--inclusive-ends/--exclusive-ends",
@@ -30,12 +35,22 @@ class ReadOptions:
     tag_names: Sequence[str] | None = _option("Names of numbered tags, in order: O,B-PER,I-PER.")
     text_column: str | None = _option("Column or JSON key of the texts or tokens.")
     tag_column: str | None = _option("Column or JSON key of the tags.")
+    outside_tag: str | None = _option("The tag of words outside any entity, if it is not O.")
+    token_column: str | None = _option("Column or JSON key of the tokens, beside a text.")
+    sentence_column: str | None = _option("Column that tells which sentence a token is in.")
+    spans_column: str | None = _option("Column or JSON key of a text's entities: gold.entities.")
+    start_column: str | None = _option("Column or JSON key of a span's start.")
+    end_column: str | None = _option("Column or JSON key of a span's end.")
+    mention_column: str | None = _option("Column or JSON key of a span's string.")
+    score_column: str | None = _option("JSON key of a span's confidence.")
+    text_id_column: str | None = _option("Column or JSON key of a text's ID.")
+    annotator_column: str | None = _option("Column or JSON key of who gave the labels.")
     term_column: str | None = _option("A term list's column or JSON key of the terms.")
-    label_column: str | None = _option("A term list's column or JSON key of the labels.")
+    label_column: str | None = _option("Column or JSON key of a term's or a span's label.")
     synonym_column: Sequence[str] | None = _option(
         "A term list's column or JSON key of synonyms. May be repeated."
     )
-    id_column: str | None = _option("A term list's column or JSON key of the IDs, for kb_id.")
+    id_column: str | None = _option("Column or JSON key of a term's or a span's ID, for kb_id.")
     text_file: str | None = _option("The sentences that go with a file of tags.")
     empty_is_outside: bool = _option(
         "A doccano text with no spans has no entities, rather than unknown ones.", default=False
@@ -43,9 +58,9 @@ class ReadOptions:
     strict: bool = _option("Stop at anything that would be repaired or lost.", default=False)
 
     def __post_init__(self) -> None:
-        if self.offsets not in (None, CODE_POINTS, UTF16):
+        if self.offsets not in (None, *_OFFSETS):
             raise NoisyNerError(
-                f"Unknown offset unit {self.offsets!r}. Use {CODE_POINTS} or {UTF16}."
+                f"Unknown offset unit {self.offsets!r}. Use one of: {', '.join(_OFFSETS)}."
             )
         for name in ("tag_names", "synonym_column"):
             if isinstance(value := getattr(self, name), str):

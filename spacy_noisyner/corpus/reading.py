@@ -1,9 +1,9 @@
 """From paths in any supported format to Docs."""
 
-import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 from spacy.language import Language
@@ -19,10 +19,12 @@ from .files.input_file import InputFile
 from .formats import Format, choose_formats
 from .language import looks_unspaced, token_gap
 from .limits import MAX_TEXT_CHARS
+from .mentions import find_mentions
 from .offsets import OffsetReader
 from .options import ReadOptions
 from .progress import with_progress
-from .records import Place, Record, show
+from .records import SURROGATE, Place, Record, show
+from .spelling import label_key, usual_labels
 from .tokenizer import keep_tokenizer_linear
 from .voting import ALONE, merge_sources
 
@@ -34,11 +36,8 @@ BROKEN_CHARACTER = Cause(
 LABELS_REPLACED = Cause(
     "labels-replaced", "dropped", "span", "the input's own labels are replaced", routine=True
 )
-NO_LABELS = Cause(
-    "no-labels",
-    "noted",
-    "file",
-    "no labels were found, so the text is unknown; if the file has some, name its --format",
+LABEL_SPELLING = Cause(
+    "label-spelling", "repaired", "span", "the label is another spelling of a commoner one"
 )
 WRONG_LANGUAGE = Cause(
     "language",
@@ -47,7 +46,8 @@ WRONG_LANGUAGE = Cause(
     "the script has no spaces between words, but the language has; for Chinese pass --lang zh",
 )
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+# How many records are read ahead, to find the usual spelling of each label.
+_LOOK_AHEAD = 500
 
 
 def read_docs(
@@ -104,68 +104,82 @@ def _records(
     account.strict |= options.strict
     keep_tokenizer_linear(nlp)
     with ExitStack() as cleanup:
-        inputs = [
-            (path, choose_formats(input_files(Path(path), nlp.vocab, options, account, cleanup)))
-            for path in paths
-        ]
+        inputs = []
+        for path in paths:
+            files = list(input_files(Path(path), nlp.vocab, options, account, cleanup))
+            for file in files:
+                file.wants_labels = labelled
+            inputs.append((path, choose_formats(files)))
         formats = [format for _, files in inputs for _, format in files]
         records: Iterable[Record] = (
-            record for path, files in inputs for record in _path_records(path, files, labelled)
+            record for path, files in inputs for record in _path_records(path, files)
         )
-        several_files = len(formats) > 1 and any(format.has_labels for format in formats)
+        if labelled:
+            records = _with_usual_labels(iter(records), account)
+        several_files = len(formats) > 1 and any(format.name != "text" for format in formats)
         if several_files or any(format.has_voices for format in formats):
-            records = with_progress(records, "Reading")
-            records = merge_sources(records, nlp.vocab, account)
+            records = merge_sources(with_progress(records, "Reading"), nlp.vocab, account)
         yield from records
 
 
-def _path_records(
-    path: Path, files: list[tuple[InputFile, Format]], labelled: bool
-) -> Iterator[Record]:
+def _with_usual_labels(records: Iterator[Record], account: Account) -> Iterator[Record]:
+    head = list(islice(records, _LOOK_AHEAD))
+    counts = Counter(label for record in head for mark in record.marks for label in mark.labels)
+    usual = usual_labels(counts)
+    by_key = {label_key(label): spelling for label, spelling in usual.items()}
+    for record in chain(head, records):
+        for index, mark in enumerate(record.marks):
+            for label in (label for label in mark.labels if label not in usual):
+                usual[label] = by_key.setdefault(label_key(label), label)
+            if others := [label for label in mark.labels if usual[label] != label]:
+                account.add(LABEL_SPELLING, mark.place or record.place, others[0])
+                labels = tuple(sorted({usual[label] for label in mark.labels}))
+                record.marks[index] = mark._replace(labels=labels)
+        yield record
+
+
+def _path_records(path: Path, files: list[tuple[InputFile, Format]]) -> Iterator[Record]:
     is_empty = True
     for file, format in files:
-        for record in _file_records(file, format, labelled):
+        for record in _file_records(file, format):
             is_empty = False
             yield record
     if is_empty:
         raise Place(str(path)).error("holds no texts to read. Check the path, and --format.")
 
 
-def _file_records(file: InputFile, format: Format, labelled: bool) -> Iterator[Record]:
+def _file_records(file: InputFile, format: Format) -> Iterator[Record]:
     account = file.account
     account.files[format.name] += 1
-    file.wants_labels = labelled
     offsets = None
-    if labelled and format.has_offsets:
-        survey = format.read(replace(file, account=Account()))
-        offsets = OffsetReader(with_progress(survey, "Checking offsets"), file.options, account)
     # Where a file is one text, it is the folder that stands for a source.
-    is_one_text = format.is_one_text or (file.in_folder and not format.has_labels)
+    is_one_text = format.is_one_text or (file.in_folder and format.name == "text")
     source = file.path.resolve().parent if is_one_text else file.path.resolve()
-    is_raw = True
     for number, record in enumerate(format.read(file)):
         has_labels = bool(record.complete or record.marks)
-        is_raw = is_raw and not has_labels
         _check_text(record, account)
         if number == 0 and token_gap(file.vocab.lang) and looks_unspaced(record.text):
             account.add(WRONG_LANGUAGE, record.place, record.text[:20])
-        spans = sum(bool(mark.labels) for mark in record.marks)
+        spans = sum(bool(mark.labels) for mark in record.marks) + len(record.mentions)
         account.records += 1
         account.spans += spans
-        if not labelled:
+        if not file.wants_labels:
             if spans:
                 account.add(LABELS_REPLACED, record.place, count=spans)
             record.marks, record.complete = [], False
-        elif record.marks:
-            if offsets:
+        elif record.marks or record.mentions:
+            if record.marks and record.unit:
+                if offsets is None:
+                    survey = with_progress(format.read(file.uncounted()), "Checking offsets")
+                    offsets = OffsetReader(survey, file.options, account)
                 record.marks = offsets.resolve(record)
+            if record.mentions:
+                record.marks = find_mentions(record, account)
             record.marks = tidy_marks(record, account)
+        record.annotator = f"{source}:{record.annotator or record.voice or ''}"
         if record.voice is not None:
-            record.voice = f"{source}:{record.voice}" if labelled or has_labels else ALONE
+            record.voice = f"{source}:{record.voice}" if file.wants_labels or has_labels else ALONE
         yield record
-    # Whatever no other reader knows ends up as raw text or as JSONL.
-    if labelled and is_raw and (not format.has_labels or format.name == "jsonl"):
-        account.add(NO_LABELS, file.at(), f"read as {format.name}")
 
 
 def _check_text(record: Record, account: Account) -> None:
@@ -175,6 +189,6 @@ def _check_text(record: Record, account: Account) -> None:
             f"limit of {MAX_TEXT_CHARS:,}. Split it into shorter texts; in a column file, "
             "with a blank line after each sentence."
         )
-    if _SURROGATE.search(record.text):
+    if SURROGATE.search(record.text):
         account.add(BROKEN_CHARACTER, record.place)
-        record.text = _SURROGATE.sub("\ufffd", record.text)
+        record.text = SURROGATE.sub("\ufffd", record.text)

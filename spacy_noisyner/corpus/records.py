@@ -1,13 +1,17 @@
 """What every reader yields: one text with one source's labels, before it becomes a Doc."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from spacy.tokens import Doc
 
 from ..errors import InputError
-from .options import CODE_POINTS
+
+SURROGATE = re.compile("[\ud800-\udfff]")
+# The start of a mark that has only its string.
+NOWHERE = -(2**62)
 
 
 class Place(NamedTuple):
@@ -53,8 +57,12 @@ class Record:
     # Who in the file gave the labels. The nth time that one voice has a text is put to the
     # vote with the nth time that another has it. None joins the vote on its first time.
     voice: str | None = ""
-    # The unit of the offsets, unless the file shows otherwise.
-    unit: str = CODE_POINTS
+    # Who that is, where the voice is only their place among a text's annotators.
+    annotator: str = ""
+    # The likeliest unit of the offsets, if they come from the file and so need checking.
+    unit: str | None = None
+    # Entities that are given as strings, still to be found in the text.
+    mentions: list[Mark] = field(default_factory=list)
     # Those token edges that were made to fit the labels.
     cuts: list[int] = field(default_factory=list)
     starts_document: bool = False
@@ -62,6 +70,10 @@ class Record:
     meta: dict[str, Any] = field(default_factory=dict)
     # The Doc that the record came from, which may carry more than labels.
     doc: Doc | None = None
+
+    def with_marks(self, marks: list[Mark]) -> "Record":
+        placed = [mark for mark in marks if mark.start != NOWHERE]
+        return replace(self, marks=placed, mentions=[m for m in marks if m.start == NOWHERE])
 
 
 def only_id(marks: Iterable[Mark]) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from .account import PLACES_KEPT, Cause
@@ -46,6 +46,13 @@ def is_tag(text: str) -> bool:
     return text in ("O", "B", "I", UNKNOWN_TAG) or _PREFIXED.fullmatch(text) is not None
 
 
+def outside_tag(tags: Collection[object]) -> str:
+    """O, or among tags with prefixes and no O, what people type for it."""
+    if "O" in tags or not any(isinstance(tag, str) and _PREFIXED.fullmatch(tag) for tag in tags):
+        return "O"
+    return next((tag for tag in ("0", "o") if tag in tags), "O")
+
+
 def name_tags(tags: Sequence[object], names: Sequence[str] | None, place: Place) -> list[str]:
     """Tags as strings. A number is an index into `names`, and -100 is unknown."""
     named = []
@@ -74,7 +81,11 @@ def name_tags(tags: Sequence[object], names: Sequence[str] | None, place: Place)
 class TagDecoder:
     """Decodes one file. What counts as a repair depends on the scheme that the file shows."""
 
-    def __init__(self, file: InputFile) -> None:
+    def __init__(self, file: InputFile, first_tags: Sequence[object] | None = None) -> None:
+        sample = set(first_tags or ())
+        self.outside = file.options.outside_tag or outside_tag(sample)
+        # Without an O, nothing tells a background class such as OTHER from an entity type.
+        self._lacks_outside = bool(sample) and not (file.options.outside_tag or "O" in sample)
         self._account = file.account
         self._gap = token_gap(file.vocab.lang)
         self._first_tag = ""
@@ -97,6 +108,8 @@ class TagDecoder:
             tags = [tag for word, tag in zip(words, tags, strict=True) if word]
             lines = [line for word, line in zip(words, lines, strict=False) if word]
             words = [word for word in words if word]
+        if self.outside != "O":
+            tags = ["O" if tag == self.outside else tag for tag in tags]
         tokens, offset = [], 0
         for word in words:
             tokens.append((offset, offset + len(word)))
@@ -134,11 +147,17 @@ class TagDecoder:
                 f"{show(tag)} is not a tag. Write O, B-LABEL, I-LABEL and so on in capitals, "
                 "or give the names of numbered tags with --tag-names."
             )
+        if not role and self._lacks_outside and not parse_tag(self._first_tag)[0]:
+            raise place.error(
+                f"the tag {show(tag)} has no prefix, and no word has the tag O. "
+                "Name the tag of words outside any entity with --outside-tag."
+            )
         self._first_tag = self._first_tag or tag
         if bool(role) != bool(parse_tag(self._first_tag)[0]):
             raise place.error(
                 f"the tag {show(tag)} is not in the scheme of {show(self._first_tag)} above it. "
-                "Give every tag but O a prefix such as B- or I-, or give none of them one."
+                "Give every tag but O a prefix such as B- or I-, or give none of them one. "
+                "If one of them means O, name it with --outside-tag."
             )
 
     def _repair(self, cause: Cause, place: Place, tag: str) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import pickle
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import groupby
@@ -14,6 +14,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from .account import Account, Cause
+from .alignment import tidy_marks
 from .docs import runs
 from .records import Mark, Record, only_id
 
@@ -42,7 +43,9 @@ def merge_sources(records: Iterable[Record], vocab: Vocab, account: Account) -> 
         )
         store.execute("CREATE TABLE texts (key BLOB, time INT, PRIMARY KEY (key, time))")
         store.execute("CREATE TABLE records (text INT, record BLOB)")
+        types: dict[str, set[str]] = defaultdict(set)
         for record in records:
+            types[record.annotator].update(label for mark in record.marks for label in mark.labels)
             doc = None if record.doc is None else record.doc.to_bytes()
             blob = pickle.dumps((replace(record, doc=None), doc))
             store.execute("INSERT INTO records VALUES (?, ?)", (_text_number(store, record), blob))
@@ -52,7 +55,7 @@ def merge_sources(records: Iterable[Record], vocab: Vocab, account: Account) -> 
             sources, docs = zip(*(pickle.loads(blob) for _, blob in group), strict=True)
             if docs[0] is not None:
                 sources[0].doc = Doc(vocab).from_bytes(docs[0])
-            yield sources[0] if len(sources) == 1 else vote(sources, account)
+            yield sources[0] if len(sources) == 1 else vote(sources, types, account)
 
 
 def _text_number(store: sqlite3.Connection, record: Record) -> int:
@@ -75,9 +78,14 @@ def _text_number(store: sqlite3.Connection, record: Record) -> int:
     return int(store.execute(query, (key, time)).fetchone()[0])
 
 
-def vote(sources: Sequence[Record], account: Account) -> Record:
-    """A span needs more than half of the sources that know its text. O needs all of them."""
+def vote(sources: Sequence[Record], types: Mapping[str, set[str]], account: Account) -> Record:
+    """A span needs more than half of the sources that know its text and use its type.
+
+    O needs all of them. `types` has the labels that each annotator uses anywhere.
+    """
     base = sources[0]
+    # An annotator who labelled nothing may never have looked.
+    sources = [source for source in sources if types[source.annotator]] or sources
     account.add(MERGED, base.place)
     visible = _visible_offsets(base.text)
     knows = []
@@ -97,11 +105,15 @@ def vote(sources: Sequence[Record], account: Account) -> Record:
     marks = []
     for (first, last), backers in sorted(support.items()):
         start, end = int(visible[first]), int(visible[last - 1]) + 1
-        if 2 * len(backers) <= sum(known[first:last].any() for known in knows):
+        votes = Counter(label for mark in backers for label in mark.labels)
+        voters = sum(
+            known[first:last].any() and not types[source.annotator].isdisjoint(votes)
+            for source, known in zip(sources, knows, strict=True)
+        )
+        if 2 * len(backers) <= voters:
             account.add(NO_MAJORITY, base.place, base.text[start:end])
             unknown[first:last] = True
             continue
-        votes = Counter(label for mark in backers for label in mark.labels)
         most = max(votes.values())
         has_majority = 2 * most > len(backers)
         labels = [label for label in sorted(votes) if votes[label] == most or not has_majority]
@@ -113,7 +125,9 @@ def vote(sources: Sequence[Record], account: Account) -> Record:
         Mark(int(visible[first]), int(visible[last - 1]) + 1) for first, last in runs(unknown)
     ]
     complete = any(source.complete for source in sources)
-    return replace(base, marks=sorted(marks), complete=complete)
+    voted = replace(base, marks=marks, complete=complete)
+    # Spans of different types, which different sources vote on, can overlap.
+    return replace(voted, marks=tidy_marks(voted, account))
 
 
 def _visible_offsets(text: str) -> numpy.ndarray:

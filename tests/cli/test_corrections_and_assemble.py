@@ -132,8 +132,10 @@ def test_without_corrections_the_pipeline_is_unchanged():
 def test_new_dictionaries_replace_a_pipelines_own_and_strange_labels_are_named():
     run(assemble, "model", "--corrections", "mine", "-o", "first")
     save(Path("mine/missing.csv"), "text,label\n恶心,症状\n癌伴,病\n", "gb18030")
-    output = run(assemble, "first", "--corrections", "mine", "-o", "second")
-    for line in ("They replace those", "(gb18030)", "Warning: the pipeline has no label 症状."):
+    output = run(
+        assemble, "first", "--corrections", "mine", "--encoding", "gb18030", "-o", "second"
+    )
+    for line in ("They replace those", "Warning: the pipeline has no label 症状."):
         assert line in output
     assert shown([spacy.load("second")(TEXT)]) == ["[胃|位][癌伴|病]恶[心|位]，查血常规"]
 

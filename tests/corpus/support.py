@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from spacy_noisyner.corpus.account import Account
 from spacy_noisyner.corpus.docs import marks_of
 from spacy_noisyner.corpus.language import blank_language
-from spacy_noisyner.corpus.reading import ReadOptions, read_sources
+from spacy_noisyner.corpus.reading import ReadOptions, read_sources, read_texts
 
 EXPORTS = Path(__file__).parent / "exports"
 
@@ -43,6 +43,13 @@ def read(*paths, lang="en", **options):
     """The Docs, and the account of reading them."""
     account = Account()
     return list(read_sources(paths, language(lang), ReadOptions(**options), account)), account
+
+
+def read_raw(path, **options):
+    """As `label` and `apply` read."""
+    account = Account()
+    pairs = read_texts([path], language("en"), ReadOptions(**options), account)
+    return [doc for _, doc in pairs], account
 
 
 def shown(docs):

@@ -8,7 +8,7 @@ from spacy_noisyner.corpus.language import blank_language, load_pipeline
 from spacy_noisyner.corpus.limits import MAX_JSON_DEPTH, MAX_TEXT_CHARS
 from spacy_noisyner.corpus.reading import read_docs
 from spacy_noisyner.errors import NoisyNerError
-from tests.corpus.support import language, read, save, save_zip, span_row
+from tests.corpus.support import language, read, read_raw, save, save_zip, span_row
 
 
 def nested(depth):
@@ -28,7 +28,7 @@ def nested(depth):
         ("a.jsonl", [{"tokens": ["a"], "ner_tags": []}], "1 tokens but 0 tags"),
         ("a.jsonl", nested(MAX_JSON_DEPTH + 1), "nested deeper"),
         ("a.jsonl", nested(100_000), "nested deeper"),
-        ("a.txt", "a " * MAX_TEXT_CHARS, "line 1: .* past the limit of 1,000,000"),
+        ("a.jsonl", [span_row("a " * MAX_TEXT_CHARS)], "line 1: .* past the limit of 1,000,000"),
         ("a.txt", "café\nnaïve\n".encode() + b"\xff", "line 3: .*--encoding"),
         ("a.txt", "Примите аспирин утром".encode("cp1251"), "--encoding"),
         (
@@ -36,7 +36,7 @@ def nested(depth):
             "환자는 두통과 발열이 있어 병원에 왔습니다.\n".encode("euc_kr") * 9,
             "--encoding",
         ),
-        ("a.pdf", b"%PDF-1.7\n" + bytes(range(256)) + b"\0" * 9, "not a text file"),
+        ("a.pdf", b"%PDF-1.7\n" + bytes(range(256)) + b"\0" * 9, "not text in utf-8"),
         ("a.spacy", "text", "not a whole DocBin"),
         ("a.zip", "text", "cannot be unpacked"),
         ("a.jsonl.gz", "text", "Unpack it first"),
@@ -53,7 +53,7 @@ def test_one_message_names_the_file(tmp_path, name, content, message):
 
 
 def test_input_at_the_limits_is_read(tmp_path):
-    assert read(save(tmp_path / "a.jsonl", nested(MAX_JSON_DEPTH)))[1].texts == 1
+    assert read_raw(save(tmp_path / "a.jsonl", nested(MAX_JSON_DEPTH)))[1].records == 1
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.jsonl"])
@@ -76,9 +76,9 @@ def test_unpacked_size_limit(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "options, message",
     [
-        ({"format": "xml"}, "Unknown format 'xml'. Use one of: bond, brat"),
+        ({"format": "xml"}, "Unknown format 'xml'. Use one of: bioc, bond, brat"),
         ({"encoding": "zip"}, "Unknown encoding"),
-        ({"encoding": "ascii"}, "line 2: .* not ascii"),
+        ({"encoding": "ascii"}, "line 2: .* not text in ascii"),
         ({"offsets": "bytes"}, "Unknown offset unit"),
     ],
 )
@@ -91,19 +91,22 @@ def test_bad_options(tmp_path, options, message):
     "text, encoding",
     [
         ("informação", "cp1252"),
-        ("Größe: 5 µg – “süß”", "cp1252"),
+        ("Łódź", "cp1250"),
         ("予VC片", "gb18030"),
-        ("Sjögren", "cp1252"),
-        ("一天一次，一次一片\n", "utf-16-le"),
+        ("서울에", "cp949"),
+        ("tea", "utf-16"),
+        ("tea", "utf-16-le"),
     ],
 )
-def test_short_files_in_legacy_encodings(tmp_path, text, encoding):
-    [doc], account = read(save(tmp_path / "a.txt", text, encoding))
-    assert doc.text == text.strip() and encoding in account.summary()
+def test_another_encoding_is_never_guessed(tmp_path, text, encoding):
+    path = save(tmp_path / "a.txt", f"one\n{text}\n", encoding)
+    with pytest.raises(NoisyNerError, match=r"line [12]: .*--encoding, such as cp1252"):
+        read_raw(path)
+    assert [doc.text for doc in read_raw(path, encoding=encoding)[0]] == ["one", text]
 
 
 def test_half_an_emoji_is_replaced_and_counted(tmp_path):
-    [doc], account = read(save(tmp_path / "a.jsonl", '{"text": "cut \\ud83d"}'))
+    [doc], account = read_raw(save(tmp_path / "a.jsonl", '{"text": "cut \\ud83d"}'))
     assert (doc.text, account.count("broken-character")) == ("cut \ufffd", 1)
 
 
@@ -126,4 +129,4 @@ def test_missing_things(tmp_path):
 
 def test_a_stray_zero_byte_does_not_make_a_file_utf16(tmp_path):
     text = "take one a day\0"
-    assert [doc.text for doc in read(save(tmp_path / "a.txt", text + "\n"))[0]] == [text]
+    assert [doc.text for doc in read_raw(save(tmp_path / "a.txt", text + "\n"))[0]] == [text]

@@ -85,7 +85,11 @@ def test_a_repair_is_what_the_files_own_scheme_forbids(path, content, expected):
     ],
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(path, content, encoding):
-    assert labelled(save(path, content, encoding), lang="zh") == ["[头|BODY]痛", "[发热|SYM]了"]
+    named = None if "utf-8" in encoding else encoding
+    assert labelled(save(path, content, encoding), lang="zh", encoding=named) == [
+        "[头|BODY]痛",
+        "[发热|SYM]了",
+    ]
 
 
 def test_csv_with_a_sentence_column(tmp_path):
@@ -97,8 +101,8 @@ def test_csv_with_a_sentence_column(tmp_path):
 
 def test_columns_can_be_chosen(path):
     save(path, "1\tRome\tB-LOC\tO\n2\tfell\tO\tB-EVENT\n")
-    docs, account = read(path)
-    assert (shown(docs), changes(account)) == (["Rome [fell|EVENT]"], {"tag-columns": 1})
+    with pytest.raises(NoisyNerError, match=r"columns 3 and 4 .*'Rome'.*--tag-column"):
+        read(path)
     assert labelled(path, tag_column="3") == ["[Rome|LOC] fell"]
 
 

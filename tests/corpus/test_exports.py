@@ -142,8 +142,9 @@ def test_spans_are_read_from_every_key_that_holds_some(tmp_path):
 
 def test_span_groups_are_not_entities_and_are_pointed_out(tmp_path):
     row = {"text": "zinc", "spans": {"sc": [{"start": 0, "end": 4, "label": "DRUG"}]}}
-    docs, account = read(save(tmp_path / "a.jsonl", [row]))
+    docs, account = read(save(tmp_path / "a.jsonl", [row]), format="jsonl")
     assert (shown(docs), account.count("span-groups")) == (["[zinc|?]"], 1)
+    assert labelled(tmp_path / "a.jsonl", spans_column="spans.sc") == ["[zinc|DRUG]"]
 
 
 def test_a_label_studio_region_with_two_labels_is_counted(tmp_path):
@@ -202,7 +203,9 @@ def test_numbered_tags_need_names_in_which_zero_need_not_be_outside(tmp_path):
 def test_ccks(encoding, tmp_path):
     content = "\r\n" + (EXPORTS / "ccks.jsonl").read_text(encoding="utf-8") + "\r\n\r\n"
     path = save(tmp_path / "subtask1.txt", content, encoding)
-    assert labelled(path, lang="zh") == ["患者[头|解剖部位]痛，予[VC片|药物]口服。"]
+    assert labelled(path, lang="zh", encoding=encoding) == [
+        "患者[头|解剖部位]痛，予[VC片|药物]口服。"
+    ]
 
 
 def test_ccks_text_stays_as_it_is(tmp_path):

@@ -54,10 +54,9 @@ def test_stored_text_settles_the_unit(path, start, end):
 
 def test_span_is_moved_to_its_stored_text_only_if_that_is_unambiguous(path):
     docs, account = read(save(path, label_studio("a\r\nb\r\nrest, rest", 4, 8, "rest")))
-    assert (shown(docs), changes(account)) == (["a\r\nb\r\n[rest|DRUG], rest"], {"span-moved": 1})
-    assert labelled(save(path, label_studio("so take rest", 0, 4, "rest"))) == [
-        "so take [rest|DRUG]"
-    ]
+    assert (shown(docs), changes(account)) == (["a\r\nb\r\n[rest|DRUG], rest"], {})
+    docs, account = read(save(path, label_studio("so take rest", 0, 4, "rest")))
+    assert (shown(docs), changes(account)) == (["so take [rest|DRUG]"], {"span-moved": 1})
     with pytest.raises(NoisyNerError, match="is 'take', but the file says that it is 'rest'"):
         read(save(path, label_studio("take rest, rest", 0, 4, "rest")))
 

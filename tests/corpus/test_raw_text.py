@@ -4,14 +4,14 @@ import pytest
 from spacy_noisyner.corpus.account import Account
 from spacy_noisyner.corpus.reading import read_texts
 from spacy_noisyner.errors import NoisyNerError
-from tests.corpus.support import changes, language, read, save
+from tests.corpus.support import changes, language, read, read_raw, save
 
 TEXTS = ['Take it, "twice" a day; then rest', "Café au lait spots"]
 QUOTED = '"Take it, ""twice"" a day; then rest"'
 
 
 def texts(path, **options):
-    docs, _ = read(path, **options)
+    docs, _ = read_raw(path, **options)
     assert not any(doc.has_annotation("ENT_IOB") for doc in docs)
     return [doc.text for doc in docs]
 
@@ -30,7 +30,8 @@ def texts(path, **options):
     ],
 )
 def test_raw_text_is_unknown_however_it_is_saved(tmp_path, name, content, encoding):
-    assert texts(save(tmp_path / name, content, encoding)) == TEXTS
+    named = None if "utf-8" in encoding else encoding
+    assert texts(save(tmp_path / name, content, encoding), encoding=named) == TEXTS
 
 
 def test_a_folder_has_one_text_a_file_in_order_of_name(tmp_path):
@@ -39,7 +40,7 @@ def test_a_folder_has_one_text_a_file_in_order_of_name(tmp_path):
     save(tmp_path / "scan.png", b"\x89PNG\0\0\0")
     save(tmp_path / ".DS_Store", b"\0\0\0")
     assert texts(tmp_path) == ["One\r\ntwo", "Same", "Same"]
-    assert changes(read(tmp_path)[1]) == {"file-skipped": 1, "no-labels": 3}
+    assert changes(read_raw(tmp_path)[1]) == {"file-skipped": 1}
 
 
 def test_a_workbook_column(tmp_path):
@@ -99,25 +100,28 @@ def test_repeated_texts_stay(tmp_path):
         ("a.jsonl", [{"text": "Take zinc", "drugs": ["zinc"]}]),
     ],
 )
-def test_a_file_in_which_no_labels_are_found_is_pointed_out(tmp_path, name, content):
-    account = read(save(tmp_path / name, content))[1]
-    assert changes(account) == {"no-labels": 1} and "--format" in account.summary()
+def test_a_command_that_needs_labels_never_falls_back_to_raw_text(tmp_path, name, content):
+    path = save(tmp_path / name, content)
+    format = {".txt": "text", ".csv": "table", ".jsonl": "jsonl"}[path.suffix]
+    with pytest.raises(
+        NoisyNerError, match=f"no labels .*(Rome|zinc).*--tag-column.*--format {format}"
+    ):
+        read(path)
+    assert not any(doc.has_annotation("ENT_IOB") for doc in read(path, format=format)[0])
 
 
 @pytest.mark.parametrize(
     "name, content",
     [
-        ("a.jsonl", [{"text": "zinc", "mentions": [{"start": 0, "end": 4, "label": "DRUG"}]}]),
-        ("a.jsonl", [{"text": "zinc", "label": {"DRUG": {"zinc": [[0, 3]]}}}]),
-        ("a.jsonl", [{"text": "zinc", "gold": {"entities": [[0, 4, "DRUG"]]}}]),
-        ("a.jsonl", [{"tokens": ["zinc"], "entities": [{"start": 0, "end": 1, "type": "DRUG"}]}]),
-        ("a.csv", 'text,label\nzinc,"[{""start"": 0, ""end"": 4, ""labels"": [""DRUG""]}]"\n'),
-        ("a.csv", "text,entities\nzinc,\"[(0, 4, 'DRUG')]\"\n"),
+        ("a.jsonl", [{"text": "zinc", "spans": [], "gold": {"entities": [[0, 4, "DRUG"]]}}]),
+        ("a.jsonl", [{"text": "zinc", "spans": [{"from": 0, "to": 4, "label": "DRUG"}]}]),
+        ("a.jsonl", [{"text": "zinc", "entities": ["zinc"]}]),
+        ("a.csv", "text,entities,found\nzinc,[],\"[(0, 4, 'DRUG')]\"\n"),
     ],
 )
 def test_spans_in_another_shape_are_refused_unless_only_the_text_is_wanted(tmp_path, name, content):
     path = save(tmp_path / name, content)
-    with pytest.raises(NoisyNerError, match=r"line \d: .* looks like spans"):
+    with pytest.raises(NoisyNerError, match=r"line \d: .*--spans-column"):
         read(path)
     assert [doc.text for _, doc in read_texts([path], language("en"), None, Account())] == ["zinc"]
 
@@ -130,5 +134,5 @@ def test_labels_that_will_be_replaced_need_no_names_or_repairs(tmp_path):
 
 
 def test_rows_above_a_header_are_accounted_for(tmp_path):
-    docs, account = read(save(tmp_path / "a.csv", "Ward 3\ntext\nRest\n"))
+    docs, account = read_raw(save(tmp_path / "a.csv", "Ward 3\ntext\nRest\n"))
     assert ([doc.text for doc in docs], account.count("heading")) == (["Rest"], 1)

@@ -105,7 +105,7 @@ def test_a_file_with_its_own_tokens_needs_no_tokenizer(tmp_path, monkeypatch):
     write_docs(docs, tmp_path / "a.jsonl")
     assert labelled(tmp_path / "a.jsonl", lang="ko") == ["[서울|LOC] 에"]
     with pytest.raises(NoisyNerError, match="'ko' needs another package"):
-        read(save(tmp_path / "a.txt", "서울에"), lang="ko")
+        read(save(tmp_path / "a.txt", "서울에"), lang="ko", format="text")
 
 
 def test_reading_imports_no_component_and_keeps_confidences(tmp_path):

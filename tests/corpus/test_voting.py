@@ -11,7 +11,12 @@ LONG, SHORT = (12, 21, "SYM"), (16, 21, "SYM")
 
 
 def sources(folder, opinions):
-    return [save(folder / f"{n}.jsonl", [span_row(TEXT, *x)]) for n, x in enumerate(opinions)]
+    """Each uses every type, in a text of its own."""
+    paths = []
+    for n, spans in enumerate(opinions):
+        own = span_row(f"a b c {n}", (0, 1, "DRUG"), (2, 3, "GENE"), (4, 5, "SYM"))
+        paths.append(save(folder / f"{n}.jsonl", [span_row(TEXT, *spans), own]))
+    return paths
 
 
 @pytest.mark.parametrize(
@@ -30,14 +35,14 @@ def sources(folder, opinions):
 )
 def test_span_vote_in_either_order(tmp_path, opinions, expected):
     paths = sources(tmp_path, opinions)
-    assert labelled(*paths) == labelled(*paths[::-1]) == [expected]
+    assert labelled(*paths)[0] == labelled(*paths[::-1])[0] == expected
 
 
 def test_a_source_that_never_saw_a_text_does_not_vote(tmp_path):
     [one] = sources(tmp_path, [[DRUG]])
     other = save(tmp_path / "other.jsonl", [span_row("Rest")])
-    raw = save(tmp_path / "raw.txt", TEXT)
-    assert labelled(raw, one, other) == ["[insulin|DRUG] for dry cough", "Rest"]
+    raw = save(tmp_path / "raw.conll", TEXT.replace(" ", " -\n") + " -\n\nRest O")
+    assert labelled(raw, one, other)[:2] == ["[insulin|DRUG] for dry cough", "Rest"]
 
 
 def test_doccano_members_vote_only_on_what_they_labelled(tmp_path):
@@ -47,11 +52,11 @@ def test_doccano_members_vote_only_on_what_they_labelled(tmp_path):
 
     members = {
         "a.jsonl": member([DRUG, LONG], [], []),
-        "b.jsonl": member([DRUG], [[0, 4, "X"]], []),
+        "b.jsonl": member([DRUG], [[0, 4, "SYM"]], []),
     }
     assert labelled(save_zip(tmp_path / "export.zip", members)) == [
         "[insulin|DRUG] for [dry cough|?]",
-        "[zinc|X]",
+        "[zinc|SYM]",
         "[unseen|?]",
     ]
 
@@ -71,7 +76,10 @@ def test_sources_may_differ_in_spacing_and_tokens(tmp_path):
 def test_a_text_that_one_source_repeats_is_not_a_second_vote(tmp_path):
     twice = save(tmp_path / "twice.jsonl", [span_row(TEXT, DRUG), span_row(TEXT, DRUG)])
     [once] = sources(tmp_path, [[]])
-    assert labelled(twice, once) == ["[insulin|?] for dry cough", "[insulin|DRUG] for dry cough"]
+    assert labelled(twice, once)[:2] == [
+        "[insulin|?] for dry cough",
+        "[insulin|DRUG] for dry cough",
+    ]
 
 
 @pytest.mark.parametrize("suffix", [".spacy", ".jsonl"])
@@ -79,6 +87,50 @@ def test_disagreement_is_counted_and_survives_saving(tmp_path, suffix):
     docs, account = read(*sources(tmp_path, [[DRUG, LONG], [GENE]]), strict=True)
     assert (account.count("vote-no-majority"), account.count("vote-open-type")) == (1, 1)
     write_docs(docs, tmp_path / f"out{suffix}")
-    [doc], _ = read(tmp_path / f"out{suffix}")
+    [doc, *_], _ = read(tmp_path / f"out{suffix}")
     assert shown([doc]) == ["[insulin|DRUG|GENE] for [dry cough|?]"]
     assert [token.ent_iob_ for token in doc] == ["", "O", "", ""]
+
+
+@pytest.mark.parametrize(
+    "opinions, expected",
+    [
+        ([[DRUG], [LONG]], "[insulin|DRUG] for [dry cough|SYM]"),
+        ([[DRUG], [], []], "[insulin|DRUG] for dry cough"),
+        ([[], []], TEXT),
+        ([[(0, 11, "GENE")], [DRUG]], "[insulin for|GENE] dry cough"),
+    ],
+)
+def test_a_source_votes_only_on_the_types_that_it_uses(tmp_path, opinions, expected):
+    paths = [save(tmp_path / f"{n}.jsonl", [span_row(TEXT, *x)]) for n, x in enumerate(opinions)]
+    assert labelled(*paths) == labelled(*paths[::-1]) == [expected]
+
+
+def test_an_annotator_who_labelled_nothing_makes_no_text_outside(tmp_path):
+    rows = {"a": [[DRUG], None], "b": [[], []]}
+    for name, opinions in rows.items():
+        for text, spans in zip((TEXT, "zinc"), opinions, strict=True):
+            save(tmp_path / name / f"{text}.txt", text)
+            if spans is not None:
+                save(tmp_path / name / f"{text}.ann", "T1\tDRUG 0 7\tinsulin" * len(spans))
+    assert labelled(tmp_path) == ["[insulin|DRUG] for dry cough", "[zinc|?]"]
+
+
+def test_label_studio_annotators_are_told_apart_by_who_they_are(tmp_path):
+    def task(text, *opinions):
+        annotations = [
+            {
+                "completed_by": who,
+                "result": [{"value": span} for span in span_row(text, *x)["spans"]],
+            }
+            for who, x in opinions
+        ]
+        for result in (result for each in annotations for result in each["result"]):
+            result["value"]["labels"] = [result["value"].pop("label")]
+        return {"data": {"text": text}, "annotations": annotations}
+
+    tasks = [task(TEXT, (1, [DRUG]), (2, [])), task("zinc", (2, []), (1, [(0, 4, "DRUG")]))]
+    assert labelled(save(tmp_path / "a.json", tasks)) == [
+        "[insulin|DRUG] for dry cough",
+        "[zinc|DRUG]",
+    ]

@@ -5,6 +5,7 @@ from spacy.tokens import Doc, DocBin, Span
 
 from spacy_noisyner.corpus.account import Account
 from spacy_noisyner.corpus.docs import set_marks
+from spacy_noisyner.corpus.reading import read_texts
 from spacy_noisyner.corpus.records import Mark
 from spacy_noisyner.corpus.writing import write_docs
 from spacy_noisyner.errors import NoisyNerError
@@ -22,7 +23,7 @@ def every_state():
     [
         (".spacy", "[zinc|DRUG], [insulin|DRUG|GENE] or [zorvex|?]", {}),
         (".jsonl", "[zinc|DRUG], [insulin|DRUG|GENE] or [zorvex|?]", {}),
-        (".json", "[zinc|DRUG], [insulin|DRUG|GENE] or zorvex", {"lost-unknown": 1}),
+        (".json", "[zinc|DRUG], [insulin|DRUG|GENE] or [zorvex|?]", {}),
         (
             ".conll",
             "[zinc|DRUG] , [insulin|?] or [zorvex|?]",
@@ -96,7 +97,8 @@ def test_id_and_meta_are_kept_or_counted(tmp_path, suffix):
 def test_output_says_which_text_is_which(tmp_path, files, expected):
     for name, content in files.items():
         save(tmp_path / "in" / name, content)
-    write_docs(read(tmp_path / "in")[0], tmp_path / "out.jsonl")
+    texts = read_texts([tmp_path / "in"], language("en"), None, Account())
+    write_docs([doc for _, doc in texts], tmp_path / "out.jsonl")
     assert json.loads((tmp_path / "out.jsonl").read_bytes())["meta"] == expected
 
 
@@ -122,8 +124,8 @@ def test_a_failure_leaves_things_as_they_were(tmp_path):
 def test_strict_refuses_to_lose_a_label_state(tmp_path):
     account = Account()
     account.strict = True
-    with pytest.raises(NoisyNerError, match="'zorvex'"):
-        write_docs([every_state()], tmp_path / "out.json", account=account)
+    with pytest.raises(NoisyNerError, match="'insulin'"):
+        write_docs([every_state()], tmp_path / "out.conll", account=account)
 
 
 @pytest.mark.parametrize(
@@ -151,7 +153,7 @@ def test_an_id_is_kept_or_counted(tmp_path, suffix):
     doc, account = language("en")("zinc or iron"), Account()
     set_marks(doc, [Mark(0, 4, ("DRUG",), kb_id="007"), Mark(8, 12, ("DRUG",))])
     write_docs([doc], tmp_path / f"out{suffix}", account=account)
-    [voted], _ = read(tmp_path / f"out{suffix}", save(tmp_path / "raw.txt", "zinc or iron"))
+    [voted], _ = read(tmp_path / f"out{suffix}", save(tmp_path / "b.conll", "zinc -\nor O\niron -"))
     kept = (["", ""], {"lost-id": 1}) if suffix == ".conll" else (["007", ""], {})
     assert ([span.kb_id_ for span in voted.ents], changes(account)) == kept
 

@@ -14,8 +14,8 @@ NOT_TEXT = ["=1+1", "+ve", "-OH", "@home", "007", "1-2", "SEPT2", "TRUE", "'=quo
 TEXT = ["'s", 'say "ah" , then', "a;b;c;d", "sep=;", "糖尿病"]
 
 
-def read(folder):
-    return without_repeats(read_corrections(folder, Vocab()))
+def read(folder, encoding=None):
+    return without_repeats(read_corrections(folder, Vocab(), encoding))
 
 
 def save_workbook(path, *rows):
@@ -40,7 +40,7 @@ def test_text_stays_text_in_a_spreadsheet_and_comes_back_whole(tmp_path):
 def test_a_table_that_a_spreadsheet_saved(tmp_path, delimiter, encoding):
     rows = ["Label,note,Text", "疾病,常见的慢性疾病,糖尿病", ",,", "检查,,=CT", ",已经删除,"]
     save(tmp_path / "Missing.csv", "\r\n".join(rows).replace(",", delimiter), encoding)
-    assert [(each.text, each.label) for each in read(tmp_path)] == [
+    assert [(each.text, each.label) for each in read(tmp_path, encoding)] == [
         ("糖尿病", "疾病"),
         ("=CT", "检查"),
     ]

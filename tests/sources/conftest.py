@@ -12,7 +12,7 @@ def label(tmp_path):
         path = save(tmp_path / name, terms, encoding) if isinstance(terms, str | list) else terms
         label.account = Account()
         label.matcher = TermMatcher.from_paths(
-            [path], language(lang), ReadOptions(**flags), label.account
+            [path], language(lang), ReadOptions(encoding=encoding, **flags), label.account
         )
         label.report = TermReport(label.matcher)
         paths = [save(tmp_path / "texts.jsonl", [{"text": text} for text in texts])]

@@ -14,7 +14,7 @@ EXPECTED = ["[aspirin|DRUG] or [zinc|DRUG] for [Ménière disease|DISEASE]"]
 ROWS = "aspirin,DRUG\nzinc,DRUG\nMénière disease,DISEASE\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize(
     "name, content",
     [
@@ -130,7 +130,7 @@ def test_bad_lists(label, name, content, message):
 
 def test_a_named_encoding_serves_only_a_list_that_needs_it(tmp_path):
     rows = "term,label\nаспирин,DRUG\n"
-    for encoding in ("cp1251", "utf-8", "utf-16"):
+    for encoding in ("cp1251", "utf-8"):
         paths = [save(tmp_path / "a.csv", rows, encoding)]
         matcher = TermMatcher.from_paths(paths, language("en"), ReadOptions(encoding="cp1251"))
         assert matcher.knows("Аспирин")

@@ -1,20 +1,14 @@
 """Typed access to the fields of a JSON record, with one message for a wrong one."""
 
-import json
-import math
 import re
 from typing import Any, TypeVar
 
-from ..records import Mark, Place, show
+from ..names import Names
+from ..records import SURROGATE, Place, show
 
 T = TypeVar("T")
 
 _KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
-_SURROGATE = re.compile("[\ud800-\udfff]")
-# As JSON or Python print them: {"start": 5, (5, 12, "DRUG") or "aspirin": [[5, 12]].
-_SPANS = re.compile(
-    r"""["']\w*(start|begin)\w*["']: ?\d+[,}]|[\[(]\d+, ?\d+, ?["']|": \[\[\d+, \d+\]"""
-)
 
 
 def required(row: dict[str, Any], key: str, kind: type[T], place: Place) -> T:
@@ -43,8 +37,8 @@ def objects(row: dict[str, Any], key: str, place: Place) -> list[dict[str, Any]]
 
 def whole_number(value: Any, what: str, place: Place) -> int:
     """An integer, also as spreadsheets and data frames spell it: "5" or 5.0."""
-    if isinstance(value, str) and re.fullmatch(r"\s*-?\d{1,18}\s*", value):
-        return int(value.strip())
+    if isinstance(value, str) and re.fullmatch(r"\s*-?\d{1,18}(\.0+)?\s*", value):
+        return int(value.strip().partition(".")[0])
     if type(value) is int or (type(value) is float and value.is_integer()):
         return int(value)
     raise place.error(f"{what} is {show(value)}. It must be a whole number.")
@@ -52,35 +46,13 @@ def whole_number(value: Any, what: str, place: Place) -> int:
 
 def label_name(value: Any, place: Place) -> str:
     name = str(value).strip() if type(value) in (str, int) else ""
-    if not name or _SURROGATE.search(name):
+    if not name or SURROGATE.search(name):
         raise place.error(f"a span's label is {show(value)}. Give it a name.")
     return name
 
 
-def meta_of(row: dict[str, Any]) -> dict[str, Any]:
-    """What tells this text from the others: the row's `meta` and `id`."""
+def meta_of(row: dict[str, Any], names: Names) -> dict[str, Any]:
+    """What tells this text from the others: the row's `meta` and ID."""
     meta = row["meta"] if isinstance(row.get("meta"), dict) else {}
-    return meta if row.get("id") is None else {"id": row["id"], **meta}
-
-
-def refuse_stray_spans(fields: dict[str, Any], place: Place) -> None:
-    """Spans in a shape that no reader knows must not pass for raw text."""
-    for name, value in fields.items():
-        if _SPANS.search(value if isinstance(value, str) else json.dumps(value)):
-            raise place.error(
-                f"{show(name)} looks like spans, in a shape that is not read: {show(value)}. "
-                "Export JSON, with a 'text' and 'spans' that each have a start, end and label."
-            )
-
-
-def make_mark(
-    start: Any, end: Any, labels: list[Any], place: Place, quote: Any = None, confidence: Any = None
-) -> Mark:
-    is_number = type(confidence) is float and math.isfinite(confidence)
-    return Mark(
-        whole_number(start, "a span's start", place),
-        whole_number(end, "a span's end", place),
-        tuple(sorted({label_name(label, place) for label in labels})),
-        quote if isinstance(quote, str) and quote else None,
-        confidence if is_number else None,
-    )
+    text_id = names.value(row, "text_id")
+    return meta if text_id is None else {"id": text_id, **meta}

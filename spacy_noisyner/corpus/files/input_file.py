@@ -1,20 +1,19 @@
 """One file being read, with all that a reader needs to read it and to report on it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from spacy.vocab import Vocab
 
 from ..account import Account
 from ..limits import MAX_RECORD_CHARS
 from ..options import ReadOptions
-from ..records import Place
-from .encodings import choose_encoding, undecodable
+from ..records import SURROGATE, Place
 
 HEAD_LINES = 500
 
@@ -39,6 +38,8 @@ class InputFile:
     member: Path | None = None
     # If not, the labels will be replaced, and a reader need not understand them.
     wants_labels: bool = True
+    # The first records of a JSON file or a table, while its format is being detected.
+    first_rows: list[dict[str, Any]] | None = None
 
     @property
     def suffix(self) -> str:
@@ -51,24 +52,33 @@ class InputFile:
     def at(self, line: int | None = None) -> Place:
         return Place(self.name, line)
 
+    def uncounted(self) -> "InputFile":
+        """The same file, to look at without adding to the account."""
+        return replace(self, account=Account())
+
     def beside(self, file_name: str) -> "InputFile":
         name = self.name.removesuffix(self.path.name) + file_name
         return InputFile(self.path.parent / file_name, name, self.vocab, self.options, self.account)
 
-    @cached_property
-    def encoding(self) -> str:
-        return choose_encoding(self.path, self.name, self.options.encoding, self.account)
-
     @contextmanager
     def open(self) -> Iterator[TextIO]:
         """The text after any byte-order mark, with its line ends as they are."""
+        encoding = self.options.encoding or "utf-8"
         try:
-            with self.path.open(encoding=self.encoding, newline="") as stream:
-                if stream.read(1) != "\ufeff":
-                    stream.seek(0)
+            with self.path.open(encoding=encoding, newline="") as stream:
+                start = stream.read(1000)
+                # Zero bytes are valid UTF-8, so UTF-16 and binary files can pass for it.
+                if start.count("\0") > len(start) / 100 + 1:
+                    raise UnicodeError
+                stream.seek(0)
+                stream.read(int(start.startswith("\ufeff")))
                 yield stream
         except UnicodeError:
-            raise undecodable(self.path, self.name, self.encoding) from None
+            raise self.at(undecodable_line(self.path, encoding) or 1).error(
+                f"this is not text in {encoding}. Save it as UTF-8, or name its encoding with "
+                "--encoding, such as cp1252 (Western Europe), cp1250 (Central Europe), cp1251 "
+                "(Cyrillic), gb18030 (Chinese), cp932 (Japanese), cp949 (Korean) or utf-16."
+            ) from None
 
     def lines(self, keep_ends: bool = False) -> Iterator[tuple[int, str]]:
         """Numbered lines. Only CR and LF end one, so U+2028 and its kind stay text."""
@@ -96,6 +106,14 @@ class InputFile:
     def forget_head(self) -> None:
         """Free the cached lines: a folder may hold very many files."""
         vars(self).pop("head", None)
+        self.first_rows = None
+
+
+def undecodable_line(path: Path, encoding: str) -> int | None:
+    """The first line that is not in `encoding`, if there is one."""
+    with suppress(UnicodeError), path.open(encoding=encoding, errors="surrogateescape") as stream:
+        return next((n for n, line in enumerate(stream, 1) if SURROGATE.search(line)), None)
+    return 1
 
 
 def too_long(place: Place) -> Exception:

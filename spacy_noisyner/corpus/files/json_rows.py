@@ -1,39 +1,34 @@
-"""Streams the records of JSONL, or of one JSON array, each with its line."""
+"""Streams the records of JSONL, or of a JSON array, each with its line.
 
+srsly holds an array in memory whole. ijson names no line and limits no record, turns half an
+emoji into "?" unseen, and refuses NaN and long integers.
+"""
+
+import io
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any, TextIO
 
 from ...errors import NoisyNerError
 from ..limits import MAX_JSON_DEPTH, MAX_RECORD_CHARS
 from ..records import Place, show
 from .input_file import InputFile, too_long
-from .tables import WORKBOOK_SUFFIXES
+from .tables import TABLE_SUFFIXES
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _CHUNK = 1 << 16
-_HEAD_ROWS = 50
 _SPACE = re.compile(r"[\s\ufeff]*")
 _ARRAY_OF_RECORDS = re.compile(r"\[\s*[\[\]{]")
+_FENCE = re.compile(r"^[ \t]*```[\w \t]*(?=\r?$)", re.MULTILINE)
+_RECORD = r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:'
 
 
 def json_rows(file: InputFile) -> Iterator[tuple[Place, Any]]:
     with file.open() as stream:
-        scanner = _Scanner(stream, file.name)
-        while scanner.peek():
-            if scanner.at_array_of_records():
-                yield from scanner.array()
-            else:
-                yield Place(file.name, scanner.line), scanner.value()
-
-
-def json_objects(file: InputFile) -> Iterator[tuple[Place, dict[str, Any]]]:
-    for place, row in json_rows(file):
-        if not isinstance(row, dict):
-            raise place.error(f"expected a JSON object, found {show(row)}. Check --format.")
-        yield place, row
+        is_fenced = _FENCE.search(stream.read(_CHUNK))
+    with io.StringIO(unfenced(file.read())) if is_fenced else file.open() as stream:
+        yield from _Scanner(stream, file.name)
 
 
 def json_bytes(value: Any, indent: int | None = None) -> bytes:
@@ -42,30 +37,50 @@ def json_bytes(value: Any, indent: int | None = None) -> bytes:
 
 
 def is_json(file: InputFile) -> bool:
-    if file.suffix in JSON_SUFFIXES:
-        return True
-    if file.suffix in WORKBOOK_SUFFIXES:
-        return False
+    if file.suffix in (*JSON_SUFFIXES, *TABLE_SUFFIXES):
+        return file.suffix in JSON_SUFFIXES
     with file.open() as stream:
-        return re.match(r'\s*(\[\s*)?\{\s*"[^"\n]+"\s*:', stream.read(_CHUNK)) is not None
+        head = stream.read(_CHUNK)
+    # A note may well quote some JSON, but a language model's answer is saved for it.
+    return re.match(_RECORD, unfenced(head) if file.wants_labels else head) is not None
 
 
-def first_objects(file: InputFile) -> list[dict[str, Any]]:
-    """The first records of a JSON file, for detecting its format; none for any other file."""
-    rows = islice(json_rows(file), _HEAD_ROWS) if is_json(file) else ()
-    return [row for _, row in rows if isinstance(row, dict)]
+def unfenced(text: str) -> str:
+    """What stands between Markdown's code fences, if there are any, on the same lines."""
+    parts = _FENCE.split(text)
+    if len(parts) == 1:
+        return text
+    return "".join(part if i % 2 else "\n" * part.count("\n") for i, part in enumerate(parts))
 
 
 class _Scanner:
     def __init__(self, stream: TextIO, name: str) -> None:
-        self.line = 1
         self._stream = stream
         self._name = name
         self._buffer = ""
         self._position = 0
+        self._line = 1
         self._decoder = json.JSONDecoder(object_pairs_hook=self._object, strict=False)
 
-    def peek(self) -> str:
+    def __iter__(self) -> Iterator[tuple[Place, Any]]:
+        while self._peek():
+            if len(self._buffer) - self._position < 1000:
+                self._read_more()
+            if not _ARRAY_OF_RECORDS.match(self._buffer, self._position):
+                yield Place(self._name, self._line), self._value()
+                continue
+            self._position += 1
+            number = 0
+            while self._peek() != "]":
+                number += 1
+                yield Place(self._name, self._line, number), self._value()
+                if self._peek() == ",":
+                    self._position += 1
+                elif self._peek() != "]":
+                    raise self._invalid("expecting ',' or ']'", self._position)
+            self._position += 1
+
+    def _peek(self) -> str:
         """The next character that is not white space; "" at the end of the file."""
         while True:
             space = _SPACE.match(self._buffer, self._position)
@@ -73,24 +88,7 @@ class _Scanner:
             if self._position < len(self._buffer) or not self._read_more():
                 return self._buffer[self._position : self._position + 1]
 
-    def at_array_of_records(self) -> bool:
-        if len(self._buffer) - self._position < 1000:
-            self._read_more()
-        return _ARRAY_OF_RECORDS.match(self._buffer, self._position) is not None
-
-    def array(self) -> Iterator[tuple[Place, Any]]:
-        self._position += 1
-        number = 0
-        while self.peek() != "]":
-            number += 1
-            yield Place(self._name, self.line, number), self.value()
-            if self.peek() == ",":
-                self._position += 1
-            elif self.peek() != "]":
-                raise self._invalid("expecting ',' or ']'", self._position)
-        self._position += 1
-
-    def value(self) -> Any:
+    def _value(self) -> Any:
         while True:
             try:
                 value, end = self._decoder.raw_decode(self._buffer, self._position)
@@ -101,25 +99,25 @@ class _Scanner:
                 if not (cut_short and self._read_more()):
                     raise self._invalid(error.msg, error.pos) from None
             except RecursionError:
-                raise self._too_deep() from None
+                raise too_deep(Place(self._name, self._line)) from None
             except NoisyNerError:
                 raise
             except ValueError:
                 raise self._invalid("a number is too long", self._position) from None
         brackets = sum(self._buffer.count(char, self._position, end) for char in "[{")
-        if brackets > MAX_JSON_DEPTH and _depth(value) > MAX_JSON_DEPTH:
-            raise self._too_deep()
+        if brackets > MAX_JSON_DEPTH and depth(value) > MAX_JSON_DEPTH:
+            raise too_deep(Place(self._name, self._line))
         self._advance(end)
         return value
 
     def _advance(self, position: int) -> None:
-        self.line += self._buffer.count("\n", self._position, position)
+        self._line += self._buffer.count("\n", self._position, position)
         self._position = position
 
     def _read_more(self) -> bool:
         held = len(self._buffer) - self._position
         if held >= MAX_RECORD_CHARS:
-            raise too_long(Place(self._name, self.line))
+            raise too_long(Place(self._name, self._line))
         more = self._stream.read(min(max(_CHUNK, held), MAX_RECORD_CHARS - held))
         if more:
             self._buffer, self._position = self._buffer[self._position :] + more, 0
@@ -130,29 +128,30 @@ class _Scanner:
         if len(result) < len(pairs):
             for key, value in pairs:
                 if result[key] is not value and result[key] != value:
-                    raise Place(self._name, self.line).error(
+                    raise Place(self._name, self._line).error(
                         f"the key {show(key)} stands twice in one object. Keep one of the two."
                     )
         return result
 
     def _invalid(self, reason: str, position: int) -> Exception:
-        line = self.line + self._buffer.count("\n", self._position, position)
+        line = self._line + self._buffer.count("\n", self._position, position)
         near = self._buffer[max(self._position, position - 20) : position + 20]
-        start = f" in the record that starts on line {self.line}" if line != self.line else ""
+        start = f" in the record that starts on line {self._line}" if line != self._line else ""
         return Place(self._name, line).error(
             f"not valid JSON{start}: {reason.removesuffix(' at')} near {show(near)}. "
             "Mend it, or export the file again if it was cut short."
         )
 
-    def _too_deep(self) -> Exception:
-        return Place(self._name, self.line).error(
-            f"JSON is nested deeper than the limit of {MAX_JSON_DEPTH} levels. Flatten the record."
-        )
+
+def too_deep(place: Place) -> Exception:
+    return place.error(
+        f"JSON is nested deeper than the limit of {MAX_JSON_DEPTH} levels. Flatten the record."
+    )
 
 
-def _depth(value: Any) -> int:
-    depth, level = 0, [value]
+def depth(value: Any) -> int:
+    levels, level = 0, [value]
     while level := [item for item in level if isinstance(item, list | dict)]:
-        depth += 1
+        levels += 1
         level = [x for item in level for x in (item.values() if isinstance(item, dict) else item)]
-    return depth
+    return levels

@@ -31,7 +31,10 @@ def sheets(file: InputFile) -> Iterator[tuple[str, Iterator[Row]]]:
 
 
 def find_delimiter(file: InputFile) -> str:
-    """The delimiter that gives the most lines the same number of cells."""
+    """The delimiter that gives the most lines the same number of cells.
+
+    `csv.Sniffer` gives up on a table with a title above it, or with one column.
+    """
     if file.head and (declared := re.fullmatch(r"sep=(.)", file.head[0])):
         return declared[1]
     csv.field_size_limit(MAX_RECORD_CHARS)

@@ -1,7 +1,8 @@
-"""One module a format. A module here that defines `FORMAT` is found with no other change."""
+"""The formats. A module here that defines `FORMATS` is found with no other change."""
 
 import importlib
 import pkgutil
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -19,6 +20,16 @@ PlacedDocs = Iterable[tuple[Place, Doc]]
 Writer = Callable[[PlacedDocs, BinaryIO, Account], None]
 
 SKIPPED_FILE = Cause("file-skipped", "dropped", "file", "not a kind of file that holds texts")
+NO_LABELS = Cause("no-labels", "dropped", "file", "plain text, in a folder of labelled files")
+ABOUT_THE_DATA = Cause(
+    "file-about", "noted", "file", "its name is not that of data, so it is skipped"
+)
+DISCONTINUOUS = Cause(
+    "span-discontinuous", "made unknown", "span", "an entity cannot have a gap in it"
+)
+OTHER_ANNOTATION = Cause(
+    "other-annotation", "dropped", "line", "a relation, event, attribute or note", routine=True
+)
 UNLABELLED = Cause(
     "never-labelled", "made unknown", "record", "the record was never labelled", routine=True
 )
@@ -26,7 +37,11 @@ SPAN_GROUPS = Cause(
     "span-groups", "noted", "text", "spans in a span group are not entities; only doc.ents are"
 )
 
+NAMES_FILE = "tag_to_id.json"
 _PLAIN_SUFFIXES = ("", ".txt", ".text", ".md")
+_ABOUT_THE_DATA = re.compile(
+    r"readme|licen[cs]e|copying|notice|citation|changelog|authors|dataset_infos?|dataset_dict"
+)
 
 
 @dataclass(frozen=True)
@@ -39,9 +54,6 @@ class Format:
     # Those that a folder is searched for, and that choose the writer.
     suffixes: tuple[str, ...] = ()
     write: Writer | None = None
-    has_labels: bool = True
-    # Whether offsets come from the file, and so their unit and ends need checking.
-    has_offsets: bool = False
     # Whether one file can hold several sources' labels for one text.
     has_voices: bool = False
     is_one_text: bool = False
@@ -55,7 +67,7 @@ def all_formats() -> dict[str, Format]:
         importlib.import_module(f"{__name__}.{module.name}")
         for module in pkgutil.iter_modules(__path__)
     ]
-    formats = [module.FORMAT for module in modules if hasattr(module, "FORMAT")]
+    formats = [format for module in modules for format in getattr(module, "FORMATS", ())]
     return {format.name: format for format in sorted(formats, key=lambda format: format.rank)}
 
 
@@ -73,10 +85,18 @@ def choose_formats(files: Iterable[InputFile]) -> list[tuple[InputFile, Format]]
             raise NoisyNerError(
                 f"Unknown format {name!r}. Use one of: {', '.join(sorted(formats))}."
             )
-        if file.in_folder and file.suffix not in suffixes:
+        if file.in_folder and _ABOUT_THE_DATA.fullmatch(file.path.stem.lower()):
+            file.account.add(ABOUT_THE_DATA, file.at())
+        elif file.in_folder and file.suffix not in suffixes:
             strangers.append(file)
+        elif name is None and file.in_folder and file.path.name == NAMES_FILE:
+            continue
         elif name is None:
-            chosen.append((file, next(each for each in formats.values() if each.detect(file))))
+            format = next(each for each in formats.values() if each.detect(file))
+            if file.in_folder and format.name == "text" and file.suffix == ".xml":
+                strangers.append(file)
+            else:
+                chosen.append((file, format))
         else:
             chosen.append((file, formats[name]))
         file.forget_head()
@@ -88,7 +108,21 @@ def choose_formats(files: Iterable[InputFile]) -> list[tuple[InputFile, Format]]
     for file in strangers:
         if file.path not in companions and file.suffix != ".conf":
             file.account.add(SKIPPED_FILE, file.at())
-    return [(file, format) for file, format in chosen if file.path not in companions]
+    return _without_plain_text([pair for pair in chosen if pair[0].path not in companions])
+
+
+def _without_plain_text(chosen: list[tuple[InputFile, Format]]) -> list[tuple[InputFile, Format]]:
+    """Among labelled files it is no data, but for a brat text that nobody has opened."""
+    names = {format.name for _, format in chosen}
+    kept = []
+    for file, format in chosen:
+        if format.name != "text" or len(names) == 1 or not file.wants_labels:
+            kept.append((file, format))
+        elif "brat" in names and file.suffix == ".txt":
+            kept.append((file, all_formats()["brat"]))
+        else:
+            file.account.add(NO_LABELS, file.at())
+    return kept
 
 
 def choose_writer(path: Path, name: str | None) -> Writer:

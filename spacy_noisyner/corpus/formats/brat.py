@@ -4,19 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ..account import Cause
 from ..files.input_file import InputFile
+from ..options import CODE_POINTS
 from ..records import Mark, Place, Record, show
-from . import UNLABELLED, Format
-
-DISCONTINUOUS = Cause(
-    "span-discontinuous", "made unknown", "span", "an entity cannot have a gap in it"
-)
-OTHER_LINE = Cause(
-    "other-annotation", "dropped", "line", "a relation, event, attribute or note", routine=True
-)
+from . import DISCONTINUOUS, OTHER_ANNOTATION, UNLABELLED, Format
 
 _ENTITY = re.compile(r"T\S*\s+(\S+) +(\d{1,9} +\d{1,9}(?: *; *\d{1,9} +\d{1,9})*)(?:\s(.*))?")
+_REFERENCE = re.compile(r"^N\d+\tReference (T\S+) (\S+)", re.MULTILINE)
 
 
 def detect(file: InputFile) -> bool:
@@ -35,17 +29,21 @@ def read(file: InputFile) -> Iterator[Record]:
         yield Record(texts.at(), text, complete=False, meta=meta)
         return
     marks = []
+    ids = dict(_REFERENCE.findall(spans.read()))
     for number, line in spans.lines():
         if match := _ENTITY.fullmatch(line.strip()):
-            marks += _marks(match, text, spans.at(number), file)
+            kb_id = ids.get(line.split()[0], "")
+            marks += [m._replace(kb_id=kb_id) for m in _marks(match, text, spans.at(number), file)]
+        elif _REFERENCE.match(line):
+            continue
         elif re.match(r"([REAMN#]\d*|\*)\s", line.lstrip()):
-            file.account.add(OTHER_LINE, spans.at(number), line)
+            file.account.add(OTHER_ANNOTATION, spans.at(number), line)
         elif line.strip():
             raise spans.at(number).error(
                 f"{show(line)} is not a brat line. "
                 "Write an entity as 'T1<TAB>DRUG 5 12<TAB>aspirin'."
             )
-    yield Record(spans.at(), text, marks, meta=meta)
+    yield Record(spans.at(), text, marks, unit=CODE_POINTS, meta=meta)
 
 
 def _marks(match: re.Match[str], text: str, place: Place, file: InputFile) -> list[Mark]:
@@ -57,13 +55,14 @@ def _marks(match: re.Match[str], text: str, place: Place, file: InputFile) -> li
     return [Mark(parts[0][0], parts[-1][1], (match[1],), match[3], place=place)]
 
 
-FORMAT = Format(
-    "brat",
-    read,
-    detect,
-    rank=11,
-    suffixes=(".ann",),
-    has_offsets=True,
-    is_one_text=True,
-    companion=lambda file: file.path.with_suffix(".txt" if file.suffix == ".ann" else ".ann"),
-)
+FORMATS = [
+    Format(
+        "brat",
+        read,
+        detect,
+        rank=11,
+        suffixes=(".ann",),
+        is_one_text=True,
+        companion=lambda file: file.path.with_suffix(".txt" if file.suffix == ".ann" else ".ann"),
+    )
+]

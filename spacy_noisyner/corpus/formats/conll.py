@@ -1,6 +1,5 @@
 """Column files: one token and its tag a line, and a blank line after each sentence."""
 
-import csv
 import re
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -10,27 +9,19 @@ from spacy.tokens import Doc
 from ..account import Account, Cause
 from ..docs import META_KEY, STARTS_DOCUMENT_KEY, words_of
 from ..files.input_file import InputFile
-from ..files.tables import HEADING, WORKBOOK_SUFFIXES
+from ..files.tables import HEADING
 from ..labels import CANDIDATES_KEY
 from ..language import token_gap
 from ..records import Place, Record, show
 from ..schemes import UNKNOWN_TAG, TagDecoder, is_tag, name_tags
 from . import Format, PlacedDocs
-from ._layout import (
-    DOCSTART,
-    Layout,
-    check_layout,
-    find_layout,
-    is_comment,
-    is_plain_tag,
-    split_line,
-)
+from ._layout import DOCSTART, Layout, check_layout, find_layout, token_rows
 from ._losses import count_confidences, count_ids, count_other_annotation
 
 SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bilou", ".bmes")
 
 TAG_COLUMNS = Cause(
-    "tag-columns", "noted", "file", "of several columns of tags the last is read; see --tag-column"
+    "tag-columns", "noted", "file", "of several columns of tags the outer is read; see --tag-column"
 )
 OPEN_TYPE = Cause("lost-open-type", "not written", "span", "an open type is written as unknown")
 SPACING = Cause(
@@ -42,33 +33,33 @@ UNWRITABLE = Cause(
 META = Cause("lost-meta", "not written", "text", "columns hold no id or meta", routine=True)
 EMPTY = Cause("lost-empty-text", "not written", "text", "a text with no tokens has no lines")
 
+_NOT_A_WORD = re.compile(r"\d+[-.]\d+")
 _BREAKS = re.compile(r"[\t\r\n]")
 
 
 def detect(file: InputFile) -> bool:
-    if file.suffix in SUFFIXES or file.suffix in WORKBOOK_SUFFIXES:
-        return file.suffix in SUFFIXES
-    # A line of prose may end in "B" or "-", but hardly in "O" or "B-X" as well.
-    has_tags = any(re.search(r"(^|[\s,;\"])(O([\s,;\"]|$)|[BIMELSU][-_]\S)", x) for x in file.head)
-    if not (has_tags or file.options.tag_names):
-        return False
+    if file.suffix in SUFFIXES:
+        return True
     layout = find_layout(file)
-    rows = file.head[len(layout.heading) :]
     if layout.tagged_share <= 0.6:
         return False
-    if round(layout.tagged_share * len(rows)) > 2 or layout.delimiter == "\t":
+    # A line of prose may end in "B" or "-", but hardly in "O" or "B-X" as well.
+    sure = [tag for tag in layout.tags if tag == "O" or (is_tag(tag) and len(tag) > 1)]
+    if not (sure or file.options.tag_names or file.options.outside_tag):
+        return False
+    if layout.tagged_share * len(layout.tags) > 2 or layout.delimiter == "\t":
         return True
     # One or two lines can line up by chance: "Blood group O" and "Takes L-dopa" are notes.
-    first = split_line(rows[0], layout.delimiter)
-    return len(first) == layout.width == 2 and first[layout.tag][:1] not in ("E", "L", "M")
+    return layout.width == 2 and layout.tags[0][:1] not in ("E", "L", "M")
 
 
 def read(file: InputFile) -> Iterator[Record]:
     layout = find_layout(file)
     check_layout(layout, file)
-    if layout.tag_in_doubt:
+    if layout.has_rivals:
         file.account.add(TAG_COLUMNS, file.at(), f"column {layout.tag + 1}")
-    decoder = TagDecoder(file)
+    names = file.options.tag_names
+    decoder = TagDecoder(file, None if names else layout.tags)
     starts_document = False
     for sentence in _sentences(file, layout):
         if not sentence:
@@ -76,8 +67,9 @@ def read(file: InputFile) -> Iterator[Record]:
             continue
         lines, words, tags = zip(*sentence, strict=True)
         place = file.at(lines[0])
-        named = name_tags(tags, file.options.tag_names, place) if file.options.tag_names else tags
-        record = decoder.record(words, named, place, lines)
+        record = decoder.record(
+            words, name_tags(tags, names, place) if names else tags, place, lines
+        )
         record.starts_document, starts_document = starts_document, False
         yield record
 
@@ -86,19 +78,17 @@ def _sentences(file: InputFile, layout: Layout) -> Iterator[list[tuple[int, str,
     """The line, token and tag of each row, by sentence. An empty list is a document boundary."""
     sentence: list[tuple[int, str, str]] = []
     sentence_id = ""
-    heading = list(layout.heading)
-    for number, line in file.lines():
-        try:
-            cells = split_line(line, layout.delimiter) if line.strip() else []
-        except csv.Error as error:
-            raise file.at(number).error(f"{error}. Check the delimiter and quotes.") from None
-        if heading and line[:1000] == heading[0]:
-            if heading.pop(0).strip(",; \t"):
-                file.account.add(HEADING, file.at(number), line)
-            continue
+    heading, width, token, tag = layout.heading, layout.width, layout.token, layout.tag
+    known = {each for each in layout.tags if each != "_"}
+    for number, cells in token_rows(file, layout.delimiter, width):
+        if cells and heading:
+            heading -= 1
+            if not cells[0].startswith(DOCSTART):
+                file.account.add(HEADING, file.at(number), " ".join(cells))
+                continue
         if not cells and layout.sentence is not None:
             continue
-        is_docstart = bool(cells) and cells[0].startswith(DOCSTART)
+        is_docstart = bool(cells) and DOCSTART in cells[0] + cells[min(token, len(cells) - 1)]
         is_new = False
         if layout.sentence is not None and len(cells) > layout.sentence:
             is_new = cells[layout.sentence] not in ("", sentence_id)
@@ -108,27 +98,35 @@ def _sentences(file: InputFile, layout: Layout) -> Iterator[list[tuple[int, str,
             sentence = []
         if is_docstart:
             yield []
-        elif not cells:
+        # In CoNLL-U's numbering, 4-5 is a contraction whose words follow, and 8.1 no word.
+        elif not cells or (layout.is_numbered and _NOT_A_WORD.fullmatch(cells[0])):
             continue
-        elif len(cells) == layout.width and is_tag(cells[layout.tag]):
-            sentence.append((number, cells[layout.token], cells[layout.tag]))
-        elif _is_remark(cells, layout, file) or line in layout.heading[-1:]:
-            file.account.add(HEADING, file.at(number), line)
-        elif len(cells) == layout.width:
-            sentence.append((number, cells[layout.token], cells[layout.tag]))
-        else:
-            raise file.at(number).error(
-                f"{show(line)} has {len(cells)} columns, but the file has {layout.width}. Give "
-                "each token a tag, and put tabs between the columns if tokens hold spaces."
-            )
+        elif len(cells) == width and cells[tag] in known:
+            sentence.append((number, cells[token], cells[tag]))
+        elif row := _unusual_row(cells, layout, file.at(number), file.account):
+            sentence.append((number, row[token], row[tag]))
     if sentence:
         yield sentence
 
 
-def _is_remark(cells: list[str], layout: Layout, file: InputFile) -> bool:
-    if len(cells) == layout.width and is_plain_tag(cells[layout.tag], file):
-        return False
-    return is_comment(cells) or (cells[0] == "#" and len(cells) > 2)
+def _unusual_row(cells: list[str], layout: Layout, place: Place, account: Account) -> list[str]:
+    """Its cells, or none if it is a comment or a header."""
+    if not cells[0].strip() and len(cells) > layout.width:
+        cells = [" ", *cells[1 - layout.width :]]
+    has_tag = len(cells) > max(layout.token, layout.tag) and is_tag(cells[layout.tag])
+    # With spaces between columns, one cell too many moves all the others.
+    if has_tag and (len(cells) == layout.width or layout.delimiter != " "):
+        return cells
+    is_odd = len(cells) != layout.width or cells[0] == "#" or "=" in "".join(cells)
+    if (cells[0].startswith("#") and is_odd) or tuple(cells) == layout.header:
+        account.add(HEADING, place, " ".join(cells))
+        return []
+    if len(cells) != layout.width:
+        raise place.error(
+            f"{show(cells)} has {len(cells)} columns, but the file has {layout.width}. Give "
+            "each token a tag, and put tabs between the columns if tokens hold spaces."
+        )
+    return cells
 
 
 def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
@@ -168,4 +166,4 @@ def _rows(doc: Doc, place: Place, account: Account) -> Iterator[tuple[str, str]]
             yield word, tag
 
 
-FORMAT = Format("conll", read, detect, rank=60, suffixes=SUFFIXES, write=write)
+FORMATS = [Format("conll", read, detect, rank=60, suffixes=SUFFIXES, write=write)]

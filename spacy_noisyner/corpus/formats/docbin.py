@@ -59,11 +59,13 @@ def _check_size(file: InputFile) -> None:
                 raise too_large(file.at())
 
 
-FORMAT = Format(
-    "spacy",
-    read,
-    detect=lambda file: file.suffix == ".spacy",
-    rank=10,
-    suffixes=(".spacy",),
-    write=write_docbin,
-)
+FORMATS = [
+    Format(
+        "spacy",
+        read,
+        detect=lambda file: file.suffix == ".spacy",
+        rank=10,
+        suffixes=(".spacy",),
+        write=write_docbin,
+    )
+]

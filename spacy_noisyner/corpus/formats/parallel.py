@@ -8,7 +8,6 @@ from itertools import zip_longest
 from pathlib import Path
 
 from ...errors import NoisyNerError
-from ..account import Account
 from ..files.input_file import InputFile
 from ..files.tables import WORKBOOK_SUFFIXES
 from ..records import Record
@@ -69,7 +68,7 @@ def _text_file(file: InputFile) -> InputFile:
     scores = {}
     for path in sorted(file.path.parent.iterdir()):
         if path.is_file() and path != file.path and not path.name.startswith("."):
-            other = replace(file.beside(path.name), account=Account())
+            other = file.beside(path.name).uncounted()
             try:
                 agreeing = sum(a == b for a, b in zip(shape, _shape(other), strict=False))
                 if 2 * agreeing >= len(shape) and not detect(other):
@@ -88,11 +87,13 @@ def _shape(file: InputFile) -> list[int]:
     return [len(_WORD.findall(line)) for line in file.head]
 
 
-FORMAT = Format(
-    "parallel",
-    read,
-    detect,
-    rank=50,
-    suffixes=(".tags", ".labels"),
-    companion=lambda file: _text_file(file).path,
-)
+FORMATS = [
+    Format(
+        "parallel",
+        read,
+        detect,
+        rank=50,
+        suffixes=(".tags", ".labels"),
+        companion=lambda file: _text_file(file).path,
+    )
+]

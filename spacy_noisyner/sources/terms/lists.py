@@ -11,8 +11,7 @@ from spacy.vocab import Vocab
 
 from ...corpus.account import Account, Cause
 from ...corpus.files.archives import input_files
-from ...corpus.files.encodings import first_fault
-from ...corpus.files.input_file import InputFile, Row
+from ...corpus.files.input_file import InputFile, Row, undecodable_line
 from ...corpus.files.json_rows import JSON_SUFFIXES, is_json
 from ...corpus.files.tables import (
     HEADER_ROWS,
@@ -59,7 +58,7 @@ def read_term_lists(
         for path in paths:
             n_before = len(terms)
             for file in input_files(Path(path), vocab, options, account, cleanup):
-                if options.encoding and not first_fault(file.path, "utf-8"):
+                if options.encoding and not undecodable_line(file.path, "utf-8"):
                     file.options = replace(options, encoding=None)
                 terms += _terms(file)
             if len(terms) == n_before:
