@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import pairwise
 
@@ -26,7 +26,9 @@ def spelling(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
     plain = " ".join(text.split())
-    return _NEEDLESS_SPACE.sub("", plain) if " " in plain else plain
+    if " " not in plain or (plain.isascii() and plain.replace(" ", "").isalnum()):
+        return plain
+    return _NEEDLESS_SPACE.sub("", plain)
 
 
 def fold(written: str) -> str:
@@ -57,26 +59,26 @@ class FoldedSearch:
             self._automaton.add_word(string)
         self._automaton.make_automaton()
 
-    def find(
-        self, doc: Doc, text: str, inside_tokens: bool = False
-    ) -> Iterator[tuple[int, int, str]]:
+    def find(self, doc: Doc, text: str, inside_tokens: bool = False) -> list[tuple[int, int, str]]:
         """The start, end and folded string of each place, on whole tokens.
 
         `text` is the Doc's, which is slow to rebuild. With `inside_tokens`, punctuation parts a
         token too, as in "aspirin(81mg" and "D.".
         """
         if not len(self._automaton):
-            return
+            return []
         folded, starts, ends = _fold_text(doc, text, inside_tokens)
-        for last, size in self._automaton.iter(folded):
-            if last + 1 in ends and (first := last + 1 - size) in starts:
-                yield starts[first], ends[last + 1], folded[first : last + 1]
+        return [
+            (starts[first], ends[last], folded[first : last + 1])
+            for last, size in self._automaton.iter(folded)
+            if last in ends and (first := last + 1 - size) in starts
+        ]
 
 
 def _fold_text(
     doc: Doc, text: str, inside_tokens: bool
 ) -> tuple[str, dict[int, int], dict[int, int]]:
-    """The folded text, and its tokens' starts and ends, mapped to their offsets in `text`."""
+    """The folded text, and its tokens' first and last characters, mapped to edges in `text`."""
     pieces: list[str] = []
     starts: dict[int, int] = {}
     ends: dict[int, int] = {}
@@ -97,7 +99,7 @@ def _fold_text(
             pieces.append(folded)
             starts[length] = start
             length += len(folded)
-            ends[length] = previous_end = end
+            ends[length - 1] = previous_end = end
             after_word = ends_word
     return "".join(pieces), starts, ends
 

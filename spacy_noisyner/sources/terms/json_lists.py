@@ -10,8 +10,9 @@ from ...corpus.files.input_file import InputFile, Row
 from ...corpus.files.json_rows import json_rows
 from ...corpus.language import token_gap
 from ...corpus.records import Place, show
-from .columns import by_header, is_capitals
+from .columns import is_capitals
 from .entries import Term
+from .header import by_header
 from .headings import Role, plain, read_heading
 from .patterns import fixed_words
 from .tables import label_from_name, row_terms, table_terms

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
@@ -110,6 +111,8 @@ class TermMatcher:
         ]
         if self._patterns:
             found += self._patterns.find(doc, text)
+        if all(first.end <= second.start for first, second in pairwise(found)):
+            return found
         taken = bytearray(len(text))
         kept: dict[tuple[int, int], Match] = {}
         for match in sorted(found, key=lambda match: (match.start - match.end, match.start)):

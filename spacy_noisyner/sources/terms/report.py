@@ -31,7 +31,7 @@ class TermReport:
         self.texts += 1
         self.texts_matched += bool(matches)
         self.tokens += len(doc)
-        self.tokens_matched += int((doc.to_array(ENT_IOB) != 2).sum())
+        self.tokens_matched += len(doc) - doc.to_array(ENT_IOB).tolist().count(2)
 
     def summary(self) -> str:
         lines = [

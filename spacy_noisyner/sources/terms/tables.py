@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 
 from ...corpus.account import Cause
@@ -11,8 +11,9 @@ from ...corpus.files.input_file import InputFile, Row
 from ...corpus.files.tables import HEADING, WORKBOOK_SUFFIXES, check_width
 from ...corpus.files.workbooks import DateCell
 from ...corpus.records import Place
-from .columns import Columns, find_columns
+from .columns import Columns
 from .entries import Term
+from .header import find_columns
 
 # The terms of a file or sheet with this name have no type.
 UNTYPED_NAME = "unknown"
@@ -59,16 +60,20 @@ def row_terms(rows: list[Row], columns: Columns, name: str, file: InputFile) -> 
     if not rows:
         return
     default = label_from_name(name, rows[0].place, file) if columns.label is None else None
-    between = _synonym_separator(rows, columns.synonyms, file)
+    between = dict.fromkeys(columns.synonyms, _BETWEEN_SYNONYMS)
+    between |= {column: _synonym_separator(rows, column, file) for column in columns.listing}
+    # Labels are few, so each is parsed once.
+    labels_in: dict[str, list[str]] = {}
     for row in rows:
         names = _names(row, columns.term, _BETWEEN_TERMS)
-        synonyms = [s for i in columns.synonyms for s in _values(row, i, between)]
+        synonyms = [s for i in between for s in _values(row, i, between[i])]
         if not (names or synonyms):
             file.account.add(NO_TERM, row.place, row.cells)
-        labels = _values(row, columns.label, _BETWEEN_TERMS)
-        kb_id = "|".join(_values(row, columns.id, _BETWEEN_TERMS))
+        if (cell := row.cell(columns.label)) not in labels_in:
+            labels_in[cell] = _values(row, columns.label, _BETWEEN_TERMS)
+        kb_id = "" if columns.id is None else "|".join(_values(row, columns.id, _BETWEEN_TERMS))
         for number, text in enumerate(names + synonyms):
-            for label in labels or [default]:
+            for label in labels_in[cell] or [default]:
                 yield Term(text, label, row.place, kb_id, is_synonym=number > 0)
 
 
@@ -79,11 +84,11 @@ def label_from_name(name: str, place: Place, file: InputFile) -> str | None:
     return label
 
 
-def _synonym_separator(rows: list[Row], columns: Sequence[int], file: InputFile) -> re.Pattern:
+def _synonym_separator(rows: list[Row], column: int, file: InputFile) -> re.Pattern:
     """Names hold commas too, so these part synonyms only where nothing else does."""
-    cells = [(row, row.cell(i)) for i in columns for row in rows if row.cell(i)]
+    cells = [(row, cell) for row in rows if (cell := row.cell(column))]
     with_commas = [(row.place, cell) for row, cell in cells if _COMMA.search(cell)]
-    if len(columns) > 1 or not with_commas or any(_BETWEEN_SYNONYMS.search(c) for _, c in cells):
+    if not with_commas or any(_BETWEEN_SYNONYMS.search(c) for _, c in cells):
         return _BETWEEN_SYNONYMS
     file.account.add(COMMAS, *with_commas[0])
     return _COMMA
@@ -106,4 +111,6 @@ def _names(row: Row, column: int | None, between: re.Pattern) -> list[str]:
         # A list, as JSON and pandas write one.
         with suppress(ValueError, SyntaxError, MemoryError, RecursionError):
             return [name for each in ast.literal_eval(cell) if (name := str(each).strip())]
+    if not between.search(cell):
+        return [cell]
     return [name for each in between.split(cell) if (name := each.strip())]
