@@ -36,7 +36,7 @@ def json_terms(file: InputFile) -> Iterator[Term]:
 
 def _object_terms(place: Place, whole: dict[str, Any], file: InputFile) -> Iterator[Term]:
     name, values = file.path.stem, whole.values()
-    inner = [
+    inner: list[Any] = [
         v for k, v in whole.items() if k.casefold() in _WRAPPERS and isinstance(v, list | dict)
     ]
     if len(inner) == 1 and isinstance(inner[0], dict):

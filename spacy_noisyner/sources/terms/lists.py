@@ -107,8 +107,8 @@ def _workbook_terms(file: InputFile) -> Iterator[Term]:
 def _is_table(file: InputFile) -> bool:
     """A comma alone makes no table of a .txt file: chemical names are full of them."""
     delimiter = find_delimiter(file)
-    cells = (line.split(delimiter) for line in file.head[:HEADER_ROWS])
-    if any(_may_be_header(row, file.options) for row in cells if len(row) > 1):
+    rows = (line.split(delimiter) for line in file.head[:HEADER_ROWS])
+    if any(_may_be_header(row, file.options) for row in rows if len(row) > 1):
         return True
     if delimiter == "|" and is_capitals(file.path.stem):
         return False  # The file gives the label, and each line a term and its synonyms.

@@ -53,7 +53,8 @@ class TokenPatterns:
         self._general.add(key, [pattern])
 
     def find(self, doc: Doc, text: str) -> Iterator[Match]:
-        for matcher in (self._general, *self._fixed.values()):
+        matchers: list[Matcher | PhraseMatcher] = [self._general, *self._fixed.values()]
+        for matcher in matchers:
             for span in matcher(doc, as_spans=True) if len(matcher) else ():
                 entry = self._entries[int(span.label_)]
                 start, end = trim(text, span.start_char, span.end_char)

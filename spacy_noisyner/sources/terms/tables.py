@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ...corpus.account import Cause
@@ -63,17 +63,17 @@ def row_terms(rows: list[Row], columns: Columns, name: str, file: InputFile) -> 
     between = dict.fromkeys(columns.synonyms, _BETWEEN_SYNONYMS)
     between |= {column: _synonym_separator(rows, column, file) for column in columns.listing}
     # Labels are few, so each is parsed once.
-    labels_in: dict[str, list[str]] = {}
+    labels_in: dict[str, Sequence[str | None]] = {}
     for row in rows:
         names = _names(row, columns.term, _BETWEEN_TERMS)
         synonyms = [s for i in between for s in _values(row, i, between[i])]
         if not (names or synonyms):
             file.account.add(NO_TERM, row.place, row.cells)
         if (cell := row.cell(columns.label)) not in labels_in:
-            labels_in[cell] = _values(row, columns.label, _BETWEEN_TERMS)
+            labels_in[cell] = _values(row, columns.label, _BETWEEN_TERMS) or [default]
         kb_id = "" if columns.id is None else "|".join(_values(row, columns.id, _BETWEEN_TERMS))
         for number, text in enumerate(names + synonyms):
-            for label in labels_in[cell] or [default]:
+            for label in labels_in[cell]:
                 yield Term(text, label, row.place, kb_id, is_synonym=number > 0)
 
 
