@@ -55,6 +55,14 @@ def write_path(path: Path) -> Iterator[Path]:
         yield draft
 
 
+@contextmanager
+def write_folder(path: Path) -> Iterator[Path]:
+    """An empty folder to fill, which becomes `path` if the block succeeds."""
+    with claim(path) as claimed, claimed.stage() as draft:
+        draft.mkdir()
+        yield draft
+
+
 class StampedFolder:
     """A result that is replaced only if it is still as we left it, which a checksum in it tells.
 
@@ -68,9 +76,7 @@ class StampedFolder:
 
     @contextmanager
     def write(self) -> Iterator[Path]:
-        """An empty folder to fill, which becomes the result if the block succeeds."""
-        with claim(self.path) as claimed, claimed.stage() as draft:
-            draft.mkdir()
+        with write_folder(self.path) as draft:
             yield draft
             write_stamp(draft / self._stamp)
             # Hours may have passed since the first look.

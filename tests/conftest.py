@@ -39,7 +39,7 @@ def trained(bert):
 @pytest.fixture(scope="session")
 def make_job(corpus, bert, roberta):
     """A job of 24 steps, 6 to an epoch, on two networks with different tokenizers."""
-    from spacy_noisyner.jobs.train import TrainingJob
+    from tests.jobs.support import TrainingJob
 
     def make(output, overrides=None, **settings):
         quick = {

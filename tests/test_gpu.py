@@ -16,7 +16,6 @@ from typer.testing import CliRunner
 from spacy_noisyner.cli.app import app
 from spacy_noisyner.corpus.passages import Passage
 from spacy_noisyner.errors import Interrupted
-from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.training.merging import MergingPhase
 from spacy_noisyner.training.phase import LabelPhase, Ramp
 from spacy_noisyner.training.run import Run
@@ -24,6 +23,7 @@ from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
 from spacy_noisyner.training.student import Student
 from tests import toy
 from tests.corpus.support import read
+from tests.jobs.support import train_recipe
 
 pytestmark = pytest.mark.skipif(
     not (torch.cuda.device_count() and has_cupy_gpu), reason="needs a GPU and the cuda extra"

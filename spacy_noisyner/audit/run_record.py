@@ -1,6 +1,5 @@
 """What a finished run keeps beside its model, for reports and audits."""
 
-import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from thinc.api import Config
 
 from ..corpus.tags import TagSet, visible_words
 from ..errors import NoisyNerError
+from ..output import digest
 from ..scoring.comparison import Comparison
 from ..training import results
 from ..training.label_rules import LabelRules
@@ -75,10 +75,7 @@ class RunRecord:
 
 
 def digest_of_words(docs: Iterable[Doc]) -> str:
-    digest = hashlib.sha256()
-    for doc in docs:
-        digest.update("".join(f"{word}\0" for word in visible_words(doc)).encode())
-    return digest.hexdigest()[:16]
+    return digest(f"{word}\0".encode() for doc in docs for word in visible_words(doc))[:16]
 
 
 def _check_version(header: dict[str, Any], file: Path) -> None:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from ..errors import NoisyNerError
+from ..errors import Interrupted, NoisyNerError
 from .apply import apply
 from .assemble import assemble
 from .audit import audit
@@ -49,5 +49,8 @@ app.command(context_settings=CONTEXT_SETTINGS)(distill)
 def main() -> None:
     try:
         app(prog_name="noisyner")
+    except Interrupted as stop:
+        print(stop, file=sys.stderr)
+        sys.exit(stop.exit_code)
     except (NoisyNerError, OSError) as error:
         sys.exit(f"Error: {error}")

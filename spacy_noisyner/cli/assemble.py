@@ -5,18 +5,22 @@ from typing import Annotated
 
 import typer
 
-from ..jobs.assemble import assemble_pipeline
+from .. import api
+from . import options as shared
 
 
 def assemble(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A pipeline's folder or name.")],
+    model: shared.Model,
     # A Path would make the current folder of "".
     corrections: Annotated[
         str, typer.Option(metavar="DIR|ZIP", help='The dictionaries, or "" for none.')
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="Folder for the pipeline.")],
+    dev: Annotated[
+        Path | None, typer.Option(help="Leave out derived entries if they lower the score on this.")
+    ] = None,
     encoding: Annotated[
-        str | None, typer.Option(help="The dictionaries' encoding, such as cp1251.")
+        str | None, typer.Option(help="The files' encoding, such as cp1251.")
     ] = None,
 ) -> None:
     """Copy a pipeline, and add correction dictionaries as its last component.
@@ -25,6 +29,4 @@ def assemble(
     Example:
       noisyner assemble run/model-best --corrections corrections -o corrected
     """
-    folder = Path(corrections) if corrections else None
-    typer.echo("\n".join(assemble_pipeline(model, folder, output, encoding)))
-    typer.echo(f"Wrote {output}")
+    typer.echo(api.assemble(model, output, corrections=corrections, dev=dev, encoding=encoding))

@@ -5,11 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ..corpus.account import Account
-from ..corpus.language import blank_language
-from ..corpus.reading import ReadOptions, read_sources
-from ..corrections.correcting import Corrector
-from ..corrections.folder import read_corrections
+from .. import api
+from ..corpus.options import ReadOptions
 from . import options as shared
 
 
@@ -35,10 +32,14 @@ def convert(
     Example:
       noisyner convert export.zip guesses.jsonl -o train.spacy
     """
-    shared.check_outputs([*inputs, *filter(None, [corrections])], output, account_file)
-    nlp, account = blank_language(lang), Account()
-    docs = read_sources(inputs, nlp, options, account)
-    if corrections:
-        corrector = Corrector(read_corrections(corrections, nlp.vocab, options.encoding, account))
-        docs = corrector.correct_corpus(docs, str(output), account)
-    shared.write_and_account(docs, output, to, account, account_file)
+    typer.echo(
+        api.convert(
+            inputs,
+            output,
+            lang=lang,
+            to=to,
+            corrections=corrections,
+            account_file=account_file,
+            options=options,
+        )
+    )

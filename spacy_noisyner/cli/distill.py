@@ -1,23 +1,22 @@
 """`noisyner distill`."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from ..jobs import self_train as workflow
-from ..jobs.train import TrainingJob
-from .job import RECIPE_HELP, with_training_job
+from .. import api
+from . import options as shared
+from .job import RECIPE_HELP, with_training_settings
 
 
-@with_training_job
+@with_training_settings
 def distill(
-    job: TrainingJob,
-    teacher: Annotated[str, typer.Argument(metavar="MODEL", help="A pipeline's folder or name.")],
+    job: dict[str, Any],
+    model: shared.Model,
     unlabelled: Annotated[Path | None, typer.Option(help="More text to label.")] = None,
     recipe: Annotated[str, typer.Option(help=f"The student. {RECIPE_HELP}")] = "cnn-small",
-) -> Path:
+) -> None:
     """Have MODEL label the text of TRAIN afresh, and train a small, fast model on that.
 
     By default the result is a stock spaCy pipeline, which needs neither this plugin nor torch.
@@ -26,4 +25,4 @@ def distill(
     Example:
       noisyner distill run/model-best texts.txt --dev dev.jsonl -o small
     """
-    return workflow.distill(replace(job, recipe=recipe), teacher, unlabelled, typer.echo)
+    typer.echo(api.distill(model, **job, unlabelled=unlabelled, recipe=recipe))

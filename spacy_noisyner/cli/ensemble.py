@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..jobs.ensemble import write_ensemble
+from .. import api
 
 
 def ensemble(
@@ -20,5 +20,4 @@ def ensemble(
     Example:
       noisyner ensemble run1/model-best run2/model-best run3/model-best -o voted
     """
-    write_ensemble(models, output)
-    typer.echo(f"Wrote {output}")
+    typer.echo(api.ensemble(models, output))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..jobs.template import write_project
+from .. import api
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new folder.")]) -> None:
@@ -15,5 +15,4 @@ def init(folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new fo
     Example:
       noisyner init my-project
     """
-    write_project(folder)
-    typer.echo(f"Wrote the project. In {folder}, run: spacy project run train-scdl")
+    typer.echo(f"Wrote the project. In {api.init(folder)}, run: spacy project run train-scdl")

@@ -7,32 +7,25 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from spacy.cli._util import parse_config_overrides
 
-from ..corpus.reading import ReadOptions
-from ..errors import Interrupted, NoisyNerError
+from ..corpus.options import ReadOptions
+from ..errors import NoisyNerError
 from ..jobs.recipe_files import recipe_names
-from ..jobs.train import TrainingJob
-from .options import with_read_options
+from .options import GpuId, with_read_options
 
 # What these commands do not know is a spaCy config override.
 CONTEXT_SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True}
 RECIPE_HELP = f"The path of a config, or one of {', '.join(recipe_names())}."
 
 
-def with_training_job(command: Callable[..., Path]) -> Callable[..., None]:
-    """Replace the first parameter, a `TrainingJob`, by its flags, and say where the result is."""
+def with_training_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace the first parameter by the flags that it stands for: the arguments of a job."""
     shared = inspect.signature(_job).parameters
     _, *own = inspect.signature(command).parameters.values()
 
     @functools.wraps(command)
     def wrapper(**values: Any) -> None:
-        job = _job(**{name: values.pop(name) for name in shared})
-        try:
-            typer.echo(f"The pipeline is in {command(job, **values)}")
-        except Interrupted as stop:
-            typer.echo(stop, err=True)
-            raise typer.Exit(stop.exit_code) from None
+        command(_job(**{name: values.pop(name) for name in shared}), **values)
 
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]
     vars(wrapper)["__signature__"] = inspect.Signature(parameters)
@@ -41,7 +34,7 @@ def with_training_job(command: Callable[..., Path]) -> Callable[..., None]:
 
 def _job(
     context: typer.Context,
-    train_file: Annotated[Path, typer.Argument(metavar="TRAIN", help="Text with noisy labels.")],
+    train: Annotated[Path, typer.Argument(metavar="TRAIN", help="Text with noisy labels.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="Folder for the results.")],
     dev: Annotated[Path | None, typer.Option(help="Clean labels to choose a network by.")] = None,
     lang: Annotated[str | None, typer.Option(help="Language code, if not the recipe's.")] = None,
@@ -50,7 +43,7 @@ def _job(
     ] = None,
     peer_encoder: Annotated[str | None, typer.Option(help="The same, for the peer alone.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**32 - 1, help="Random seed.")] = None,
-    gpu_id: Annotated[int, typer.Option(help="GPU to use, or -1 for the CPU.")] = -1,
+    gpu_id: GpuId = -1,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a finished model when this one is done.")
     ] = False,
@@ -59,31 +52,18 @@ def _job(
     ] = False,
     checkpoint_seconds: Annotated[
         float, typer.Option(min=0, help="Time between checkpoints.")
-    ] = TrainingJob.checkpoint_seconds,
+    ] = 180,
     *,
     options: ReadOptions,
-) -> TrainingJob:
-    for flag in (argument.partition("=")[0] for argument in context.args):
+) -> dict[str, Any]:
+    arguments = {name: value for name, value in locals().items() if name != "context"}
+    for flag in (argument.partition("=")[0] for argument in (str(train), *context.args)):
         if flag.startswith("--") and "." not in flag:
             raise NoisyNerError(
                 f"There is no option {flag}. See --help, or name a setting of the config in full, "
                 "as in --training.max_epochs."
             )
-    chosen = {
-        "paths.train": str(train_file),
-        "paths.dev": dev and str(dev),
-        "nlp.lang": lang,
-        "system.seed": seed,
-    }
-    overrides = {name: value for name, value in chosen.items() if value is not None}
-    return TrainingJob(
-        output=output,
-        overrides=overrides | parse_config_overrides(context.args),
-        read_options=options,
-        encoder=encoder,
-        peer_encoder=peer_encoder,
-        gpu_id=gpu_id,
-        overwrite=overwrite,
-        restart=restart,
-        checkpoint_seconds=checkpoint_seconds,
-    )
+    # Not before now, so that a mistyped flag does not wait for spaCy.
+    from spacy.cli._util import parse_config_overrides
+
+    return arguments | {"overrides": parse_config_overrides(context.args)}

@@ -5,10 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ..corpus.account import Account
-from ..corpus.language import blank_language
-from ..corpus.reading import ReadOptions
-from ..sources.terms import TermMatcher, TermReport, label_texts
+from .. import api
+from ..corpus.options import ReadOptions
 from . import options as shared
 
 
@@ -34,9 +32,8 @@ def label(
     Example:
       noisyner label notes/ --terms terms.csv -o train.spacy
     """
-    shared.check_outputs([*texts, *terms], output, account_file)
-    nlp, account = blank_language(lang), Account()
-    matcher = TermMatcher.from_paths(terms, nlp, options, account)
-    report = TermReport(matcher)
-    docs = label_texts(texts, matcher, nlp, options, account, report)
-    shared.write_and_account(docs, output, to, account, account_file, report)
+    typer.echo(
+        api.label(
+            texts, output, terms=terms, lang=lang, to=to, account_file=account_file, options=options
+        )
+    )

@@ -1,44 +1,25 @@
-"""The flags that every command which reads data shares, and the printing of its account.
-
-To give a command the reading flags, decorate it and take `options`:
-
-    @with_read_options
-    def evaluate(model: str, test: Path, *, options: ReadOptions) -> None:
-        docs = read_docs(test, nlp, options, account)
-
-`dataclasses.asdict(options)` is plain JSON, fit for a config.
-"""
+"""The flags that several commands share."""
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable
 from dataclasses import Field, asdict, fields
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from spacy.tokens import Doc
 
-from ..corpus.account import Account
-from ..corpus.files.json_rows import json_bytes
-from ..corpus.formats import all_formats
 from ..corpus.options import ReadOptions
-from ..corpus.progress import with_progress
-from ..corpus.writing import write_docs
-from ..errors import NoisyNerError
-from ..output import write_file
-from ..sources.terms import TermReport
 
-_WRITERS = [name for name, format in all_formats().items() if format.write]
-
+Model = Annotated[str, typer.Argument(metavar="MODEL", help="A pipeline's folder or name.")]
+GpuId = Annotated[int, typer.Option(help="GPU to use, or -1 for the CPU.")]
 Lang = Annotated[str, typer.Option("--lang", help="Language code. zh is split by character.")]
 Output = Annotated[
     Path, typer.Option("--output", "-o", help="File to write: .spacy, .conll, .jsonl or .json.")
 ]
 OutputFormat = Annotated[
     str | None,
-    typer.Option("--to", help=f"Output format, if the suffix does not say: {', '.join(_WRITERS)}."),
+    typer.Option("--to", help="Output format, such as conll, if the suffix does not say."),
 ]
 AccountFile = Annotated[
     Path | None, typer.Option("--account", help="Also write the account to this file, as JSON.")
@@ -77,39 +58,3 @@ def _flag(option: Field) -> inspect.Parameter:
         default=option.default,
         annotation=Annotated[kind, settings],
     )
-
-
-def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
-    """Refuse to write over an input, or to write two things to one file."""
-    taken = {path.resolve() for path in inputs}
-    for output in filter(None, outputs):
-        if output.resolve() in taken:
-            raise NoisyNerError(f"{output} is already an input or output. Choose another name.")
-        if not taken.isdisjoint(output.resolve().parents):
-            raise NoisyNerError(
-                f"{output} is inside an input folder, where the next run would read it. "
-                "Choose a place outside."
-            )
-        taken.add(output.resolve())
-
-
-def write_and_account(
-    docs: Iterable[Doc],
-    output: Path,
-    to: str | None,
-    account: Account,
-    account_file: Path | None,
-    report: TermReport | None = None,
-) -> None:
-    """Write `docs`, with progress on a terminal, then print the account."""
-    with ExitStack() as stack:
-        # Opened first, so that a bad path stops the command before any output exists.
-        stream = stack.enter_context(write_file(account_file)) if account_file else None
-        write_docs(with_progress(docs, "Writing"), output, to, account)
-        if stream:
-            result = account.to_json() | ({"term_list": report.to_json()} if report else {})
-            stream.write(json_bytes(result, indent=2) + b"\n")
-    typer.echo(account.summary())
-    if report:
-        typer.echo(report.summary())
-    typer.echo(f"Wrote {output}")

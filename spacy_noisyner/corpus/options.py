@@ -73,3 +73,6 @@ class ReadOptions:
                     f"Unknown encoding {self.encoding!r}. Use a name that Python knows, "
                     "such as utf-8, utf-16, gb18030 or cp1252."
                 ) from None
+
+
+NO_OPTIONS = ReadOptions()

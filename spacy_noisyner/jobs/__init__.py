@@ -1,1 +1,1 @@
-"""Jobs made of whole runs."""
+"""The jobs behind `api` and the commands, and the parts that they share."""

@@ -1,32 +1,34 @@
-"""`noisyner apply`: tags its input shard by shard, and keeps the shards until all are written."""
+"""`apply`: tags its input shard by shard, and keeps the shards until all are written."""
 
-import hashlib
 import io
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from functools import lru_cache, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import srsly
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
-from tqdm import tqdm
 
 from ..corpus.account import Account, plural
 from ..corpus.formats._docbin_writer import LOST_USER_DATA, write_docbin
 from ..corpus.formats.docbin import docs_in
 from ..corpus.grouping import group_by_size
 from ..corpus.language import load_pipeline
-from ..corpus.options import ReadOptions
+from ..corpus.options import NO_OPTIONS, ReadOptions
 from ..corpus.predicting import labelled_by
+from ..corpus.progress import with_progress
 from ..corpus.reading import count_doc, read_texts
 from ..corpus.records import Place
 from ..errors import NoisyNerError
-from ..output import claim, write_file
-from .cluster import Cluster
+from ..log import logger, showing_log
+from ..output import digest, digest_files, write_file
+from .cluster import Cluster, connect
+from .corpus_output import CorpusOutput
 from .device import use_gpu
-from .job_data import Report
-from .stamp import checksum
+from .results import CorpusResult
+from .sources import Sources, Where, as_paths, files_read, pipeline_folders
 
 WORDS_IN_SHARD = 20_000
 SHARD_FORMAT = b"1"
@@ -35,65 +37,81 @@ SHARD_FORMAT = b"1"
 Shard = tuple[Path, bytes]
 
 
-@contextmanager
-def tagging(
-    model: str,
-    texts: Path,
-    output: Path,
-    options: ReadOptions,
-    account: Account,
-    cluster: Cluster | None,
-    report: Report,
-) -> Iterator[Iterator[Doc]]:
-    """Give the tagged texts to a block that writes `output`. If it fails, the next call resumes."""
-    nlp = load_pipeline(model)
-    if nlp.path and output.resolve().is_relative_to(nlp.path.resolve()):
-        raise NoisyNerError(f"{output} is inside the pipeline's folder. Choose a place outside.")
-    identity = _identity(model, nlp)
+@showing_log()
+def apply(
+    model: Where,
+    texts: Sources,
+    output: Where | None = None,
+    *,
+    to: str | None = None,
+    account_file: Where | None = None,
+    gpu_id: int = -1,
+    ray: str | None = None,
+    options: ReadOptions = NO_OPTIONS,
+) -> CorpusResult:
+    """Find entities with a trained pipeline. Labels that the texts have are replaced.
 
-    def tagged_docs(folder: Path) -> Iterator[Doc]:
-        paths: list[Path] = []
-        docs = (doc for _, doc in read_texts([texts], nlp, options, account))
-        groups = group_by_size(docs, WORDS_IN_SHARD)
-        contents = (_to_bytes(group, texts, account) for group in groups)
-        shards = _missing_shards(contents, identity, folder, paths)
-        if cluster:
-            tagged = cluster.map(partial(_tag_on_worker, model, identity), shards)
-        else:
-            tagged = (_tag(nlp, shard) for shard in shards)
-        n_new = 0
-        for path, content in tqdm(tagged, "Tagging", unit=" shards", leave=False, disable=None):
-            with write_file(path) as stream:
-                stream.write(content)
-            n_new += 1
-        if n_kept := len(set(paths)) - n_new:
-            report(
-                f"Resumed: an earlier run had tagged {n_kept:,} of {plural(len(paths), 'shard')}."
-            )
-        for path in paths:
-            yield from _read_shard(path, nlp, account, Place(str(output)))
-
-    with claim(output.with_name(output.name + "-shards")) as claimed:
-        yield tagged_docs(claimed.work)
-        for shard in claimed.work.glob("*.shard"):
+    model: A pipeline's folder or name.
+    texts: A file, folder or zip in any supported format, a list of those, or Docs.
+    output: The file to write. A stopped job then resumes. Without one, the result holds the Docs.
+    to: The output's format, if its suffix does not say.
+    account_file: Where to write the account as JSON.
+    gpu_id: The GPU to use, or -1 for the CPU.
+    ray: The HOST:PORT of a Ray cluster to work on.
+    options: How to read the texts.
+    """
+    with ExitStack() as stack:
+        paths = stack.enter_context(as_paths(texts))
+        inputs = [*files_read(paths, options), *pipeline_folders(model)]
+        out = CorpusOutput(output, to, account_file, inputs)
+        use_gpu(gpu_id)
+        cluster = stack.enter_context(connect(ray))
+        nlp = load_pipeline(str(model))
+        claim = stack.enter_context(out.claimed())
+        folder = claim.work if claim else Path(stack.enter_context(TemporaryDirectory()))
+        docs = (doc for _, doc in read_texts(paths, nlp, options, out.account))
+        groups = group_by_size(with_progress(docs, "Tagging"), WORDS_IN_SHARD)
+        contents = (_to_bytes(group, paths[0], out.account) for group in groups)
+        shards = _tag_shards(contents, str(model), nlp, folder, cluster)
+        place = Place(str(output or "The corpus"))
+        tagged = (doc for path in shards for doc in _read_shard(path, nlp, out.account, place))
+        result = out.write_under(claim, tagged)
+        for shard in folder.glob("*.shard"):
             shard.unlink()
+        return result
+
+
+def _tag_shards(
+    contents: Iterable[bytes], model: str, nlp: Language, folder: Path, cluster: Cluster | None
+) -> list[Path]:
+    """A shard's name covers the model and the text, so none that is kept can be stale."""
+    identity, paths = _identity(model, nlp), []
+    kept = set(folder.glob("*.shard"))
+
+    def missing() -> Iterator[Shard]:
+        seen = set(kept)
+        for content in contents:
+            paths.append(path := folder / f"{digest([SHARD_FORMAT, identity, content])}.shard")
+            if path not in seen:
+                seen.add(path)
+                yield path, content
+
+    if cluster:
+        tagged = cluster.map(partial(_tag_on_worker, model, identity), missing())
+    else:
+        tagged = (_tag(nlp, shard) for shard in missing())
+    for path, content in tagged:
+        with write_file(path) as stream:
+            stream.write(content)
+    if n_kept := len(kept.intersection(paths)):
+        logger.info(
+            f"Resumed: an earlier run had tagged {n_kept:,} of {plural(len(paths), 'shard')}."
+        )
+    return paths
 
 
 def _identity(model: str, nlp: Language) -> bytes:
-    return checksum(nlp.path) if nlp.path else model.encode()
-
-
-def _missing_shards(
-    contents: Iterable[bytes], identity: bytes, folder: Path, paths: list[Path]
-) -> Iterator[Shard]:
-    """Lists every shard in `paths`. A name covers the model and the text, so none can be stale."""
-    seen = set()
-    for content in contents:
-        name = hashlib.sha256(SHARD_FORMAT + identity + content).hexdigest()
-        paths.append(path := folder / f"{name}.shard")
-        if name not in seen and not path.exists():
-            yield path, content
-        seen.add(name)
+    return (digest_files(nlp.path) if nlp.path else model).encode()
 
 
 def _tag(nlp: Language, shard: Shard) -> Shard:

@@ -1,44 +1,34 @@
-"""Writing a pipeline made from others, without ever losing a user's files."""
+"""Writing a changed copy of a saved pipeline."""
 
 import shutil
-import stat
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-
-from spacy.language import Language
 
 from ..corpus.language import load_pipeline
 from ..errors import NoisyNerError
-from .stamp import StampedFolder
-
-
-def load_saved(model: str) -> tuple[Language, Path]:
-    nlp = load_pipeline(model)
-    if nlp.path is None:
-        raise NoisyNerError(f"{model} has no files. Give a saved pipeline's folder or name.")
-    return nlp, nlp.path
+from ..output import StampedFolder
+from ..pipeline.saving import save_pipeline
+from .results import PipelineResult
+from .sources import Where, pipeline_folders
 
 
 class PipelineCopy:
-    """`nlp` is the loaded source, for the command to change."""
+    """`nlp` is the loaded source, for the job to change."""
 
     def __init__(
-        self, command: str, model: str, output: Path, other_inputs: Sequence[Path] = ()
+        self, model: Where, output: Where, stamp: str, other_inputs: Iterable[Path] = ()
     ) -> None:
-        self.nlp, self._source = load_saved(model)
-        self._stored = list(self.nlp.component_names)
-        self._output = StampedFolder(command, output, [self._source, *other_inputs])
+        self._folder = StampedFolder(Path(output), stamp, [*pipeline_folders(model), *other_inputs])
+        self.nlp = load_pipeline(str(model))
+        if self.nlp.path is None:
+            raise NoisyNerError(f"{model} has no files. Give a saved pipeline's folder or name.")
+        own = {*self.nlp.component_names, "config.cfg", "meta.json", "tokenizer", "vocab"}
+        # Such as a licence. What is hidden includes the stamp of the job that made the source.
+        self._extras = [path for path in self.nlp.path.glob("[!.]*") if path.name not in own]
 
-    def write(self, changed: Collection[str]) -> None:
-        """The files of the components that are not `changed`, added or removed stay as they are."""
-        with self._output.replacing() as staged:
-            shutil.copytree(self._source, staged)
-            # The source may be read-only, as an installed pipeline can be.
-            for path in (staged, *staged.rglob("*")):
-                path.chmod(path.stat().st_mode | stat.S_IWUSR)
-            for name in changed:
-                if name in self._stored:
-                    shutil.rmtree(staged / name)
-            if changed:
-                untouched = [name for name in self._stored if name not in changed]
-                self.nlp.to_disk(staged, exclude=["vocab", "tokenizer", *untouched])
+    def write(self) -> PipelineResult:
+        with self._folder.write() as draft:
+            save_pipeline(self.nlp, draft)
+            for path in self._extras:
+                (shutil.copytree if path.is_dir() else shutil.copyfile)(path, draft / path.name)
+        return PipelineResult(self._folder.path)

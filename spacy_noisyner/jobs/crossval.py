@@ -1,180 +1,201 @@
-"""`noisyner crossval`: k folds of each recipe, their out-of-fold predictions and their ensemble."""
+"""`crossval`: k folds of each recipe, their out-of-fold predictions and their ensemble."""
 
 import random
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Unpack, cast, get_args
 
 import spacy
+from sklearn.model_selection import GroupKFold
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import load_model_from_config
 
+from ..corpus.docs import model_input
 from ..corpus.normalization import text_key
 from ..corpus.predicting import predictions
 from ..corpus.writing import write_docs
 from ..errors import NoisyNerError
+from ..log import logger, showing_log
 from ..models.pretrained import load_pretrained
+from ..output import LOCK, claim, is_unchanged, write_stamp
 from ..pipeline.base import without_threshold
 from ..pipeline.ner_ensemble import NerEnsemble, Order
+from ..pipeline.saving import save_pipeline
 from ..scoring.scores import score_entities
+from ..training.results import MODEL
 from ..training.selection import NOT_CALIBRATED
-from . import output
-from .cluster import Cluster
+from .cluster import connect
 from .device import use_gpu
 from .ensemble import MemberKey, build_ensemble
-from .job_data import JobData, Report, refuse_clean_set
-from .recipe import choose_encoders, load_recipe
-from .self_train import self_train
-from .stamp import is_unchanged, write_stamp
-from .train import TrainingJob
+from .job_data import JobData, refuse_clean_set, unlabelled_files
+from .plan import Plan, TrainingSettings, make_plan
+from .results import PipelineResult
+from .run_folder import RunFolder
+from .running import run_plan
+from .self_train import teach_itself
+from .sources import Source, Where
 
 OUT_OF_FOLD = "out-of-fold.spacy"
-STAMP = f"{output.MODEL}/.noisyner-crossval"
+MEMBERS = "members"
+STAMP = f"{MODEL}/.noisyner-crossval"
 # The fold of a member that holds nothing out.
 WHOLE = 0
 
 
+# A member's plan, and the raw text on which it self-trains.
+Task = tuple[Plan, Sequence[Doc]]
+
+
+@showing_log()
+def crossval(
+    train: Source,
+    output: Where,
+    *,
+    recipes: Sequence[Where] = ("scdl",),
+    folds: int = 5,
+    order: Order = "folds",
+    unlabelled: Source | None = None,
+    refit: bool = False,
+    ray: str | None = None,
+    **settings: Unpack[TrainingSettings],
+) -> PipelineResult:
+    """Train each recipe on k folds, and write their ensemble and out-of-fold predictions.
+
+    train: The labelled text: a file, folder or zip, or Docs.
+    output: The folder for the results. The same call resumes, and skips finished members.
+    recipes: Names of recipes, or paths of configs. The first one's tokenizer serves them all.
+    folds: The number of folds.
+    order: What votes first: each recipe's "folds", or each fold's "recipes".
+    unlabelled: Raw text, on which each member self-trains.
+    refit: Also train each recipe on all the data, and let only those networks vote.
+    ray: The HOST:PORT of a Ray cluster to train on.
+    **settings: As for `train`.
+    """
+    if isinstance(recipes, str) or not recipes or order not in get_args(Order):
+        raise NoisyNerError('Give a list of recipes, and an order of "folds" or "recipes".')
+    plans = [make_plan(train, output, recipe, **settings) for recipe in recipes]
+    first, folder = plans[0], RunFolder(Path(output), [OUT_OF_FOLD])
+    inputs = [path for plan in plans for path in plan.inputs()]
+    folder.check([*inputs, *unlabelled_files(unlabelled)], MEMBERS)
+    by_name = _by_name(plans)
+    data = JobData(first)
+    docs, dev = data.labelled("train"), data.labelled("dev")
+    texts = data.unlabelled(unlabelled, [*docs, *dev])
+    fold_of = assign_folds(docs, folds, first.config.interpolate()["training"]["seed"] or 0)
+
+    keys = [(name, fold) for name in by_name for fold in range(1, folds + 1)]
+    refitted = [(name, WHOLE) for name in by_name if refit]
+    tasks: dict[MemberKey, Task] = {}
+    for name, fold in keys + refitted:
+        seen = [doc for doc, own in zip(docs, fold_of, strict=True) if own != fold]
+        place = folder.path / MEMBERS / name / ("whole" if fold == WHOLE else f"fold-{fold}")
+        plan = replace(by_name[name], output=place, docs={"train": seen, "dev": dev})
+        tasks[name, fold] = plan, texts
+
+    with claim(folder.path, inside=True) as claimed:
+        if not (first.overwrite or _holds_ensemble_of_some(folder, refitted or keys)):
+            folder.refuse_to_overwrite()
+        _train_members(list(tasks.values()), ray, claimed.work / LOCK)
+        use_gpu(first.gpu_id)
+        members = {key: spacy.load(plan.folder.model) for key, (plan, _) in tasks.items()}
+        held_out = _predict_held_out(members, docs, fold_of)
+        agreement = _scores(held_out, docs)["ents_f"]
+        logger.info(f"\nOut of fold, F1 against the training labels is {agreement * 100:.2f}.")
+        nlp = build_ensemble({key: members[key] for key in refitted or keys}, order)
+        _measure(nlp, dev)
+        with claimed.stage_entries(folder.results) as drafts:
+            write_docs(held_out, drafts / OUT_OF_FOLD)
+            save_pipeline(nlp, drafts / MODEL)
+            write_stamp(drafts / STAMP)
+    return PipelineResult(folder.model)
+
+
 def assign_folds(docs: Sequence[Doc], n_folds: int, seed: int) -> list[int]:
     """Each doc's fold, from 1. Copies of a text share a fold, and the folds are about even."""
-    copies = Counter(text_key(doc.text) for doc in docs)
-    if not 2 <= n_folds <= len(copies):
+    keys = [text_key(doc.text) for doc in docs]
+    texts = sorted(set(keys))
+    if not 2 <= n_folds <= len(texts):
         raise NoisyNerError(
-            f"Cannot make {n_folds} folds of {len(copies):,} different texts. "
+            f"Cannot make {n_folds} folds of {len(texts):,} different texts. "
             "Use 2 folds or more, and no more than there are texts."
         )
-    texts = sorted(copies)
+    # GroupKFold's own shuffle would even out the groups, and not the docs.
     random.Random(seed).shuffle(texts)
-    sizes = dict.fromkeys(range(1, n_folds + 1), 0)
-    fold_of = {}
-    for text in sorted(texts, key=lambda text: -copies[text]):
-        fold_of[text] = fold = min(sizes, key=sizes.__getitem__)
-        sizes[fold] += copies[text]
-    return [fold_of[text_key(doc.text)] for doc in docs]
+    group_of = {text: -place for place, text in enumerate(texts)}
+    splits = GroupKFold(n_folds).split(keys, groups=[group_of[key] for key in keys])
+    fold_of = {i: fold for fold, (_, held_out) in enumerate(splits, 1) for i in held_out}
+    return [fold_of[i] for i in range(len(docs))]
 
 
-def cross_validate(
-    jobs: Sequence[TrainingJob],
-    data: JobData,
-    n_folds: int,
-    order: Order,
-    report: Report,
-    cluster: Cluster | None = None,
-    refit: bool = False,
-) -> Path:
-    """`jobs` differ in their recipes alone. With unlabelled text, each member self-trains.
-
-    With `refit`, the ensemble has one network of each recipe, trained on all the folds.
-    """
-    recipes = _by_name(jobs)
-    seed = load_recipe(jobs[0].recipe, jobs[0].overrides).interpolate()["training"]["seed"] or 0
-    folds = assign_folds(data.train, n_folds, seed)
-    keys = [(name, fold) for name in recipes for fold in range(1, n_folds + 1)]
-    refitted = [(name, WHOLE) for name in recipes if refit]
-    shipped = refitted or keys
-    keys = keys + refitted
-    folder = output.OutputFolder(jobs[0].output, (OUT_OF_FOLD, output.MODEL))
-    with folder.claim():
-        if not (jobs[0].overwrite or _holds_ensemble_of_some(folder, shipped)):
-            folder.refuse_to_overwrite()
-        tasks = []
-        for name, fold in keys:
-            seen = [doc for doc, own in zip(data.train, folds, strict=True) if own != fold]
-            job = replace(recipes[name], output=folder.path / "members" / name / _fold_name(fold))
-            tasks.append((job, replace(data, train=seen)))
-        if cluster:
-            trained = cluster.map(partial(_train_on_worker, folder.lock), tasks)
-            for number, path in enumerate(trained, 1):
-                report(f"{number} of {len(keys)} members are done: {path}")
-        else:
-            for number, ((name, fold), task) in enumerate(zip(keys, tasks, strict=True), 1):
-                report(f"\nMember {number} of {len(keys)}: {name}, {_fold_name(fold)}")
-                _train_member(*task, report)
-
-        use_gpu(jobs[0].gpu_id)
-        paths = (job.output / output.MODEL for job, _ in tasks)
-        members = dict(zip(keys, map(spacy.load, paths), strict=True))
-        held_out = _predict_held_out(members, data.train, folds)
-        agreement = _scores(held_out, data.train)["ents_f"]
-        report(f"\nOut of fold, F1 against the training labels is {agreement * 100:.2f}.")
-        nlp = build_ensemble({key: members[key] for key in shipped}, order)
-        if data.dev:
-            ensemble = cast(NerEnsemble, nlp.get_pipe("ner_ensemble"))
-            if not ensemble.calibrate(Example(doc, doc) for doc in data.dev):
-                report(NOT_CALIBRATED)
-            nlp.meta["performance"] = _scores(predictions(nlp, data.dev), data.dev)
-            report(f"The ensemble's dev F1 is {nlp.meta['performance']['ents_f'] * 100:.2f}.")
-        else:
-            report("With no dev set, the ensemble's accuracy has not been measured.")
-        with folder.publish() as staged:
-            write_docs(held_out, staged / OUT_OF_FOLD)
-            nlp.to_disk(staged / output.MODEL)
-            write_stamp(staged / STAMP)
-    return folder.path / output.MODEL
-
-
-def _fold_name(fold: int) -> str:
-    return "whole" if fold == WHOLE else f"fold-{fold}"
-
-
-def _by_name(jobs: Sequence[TrainingJob]) -> dict[str, TrainingJob]:
+def _by_name(plans: Sequence[Plan]) -> dict[str, Plan]:
     """Checks every recipe now, rather than after hours of training the first."""
     named = {}
-    languages, encoders = set(), set()
-    for job in jobs:
-        config = load_recipe(job.recipe, job.overrides)
-        encoders.update(choose_encoders(config, job.encoder, job.peer_encoder, job.overrides))
-        refuse_clean_set(job, config.interpolate())
-        settings = config["nlp"]
-        languages.add(settings["lang"])
-        if len(settings["pipeline"]) > 1:
+    for plan in plans:
+        refuse_clean_set(plan)
+        if len(components := plan.config["nlp"]["pipeline"]) > 1:
             raise NoisyNerError(
-                f"The recipe '{job.recipe}' has the components {settings['pipeline']}, and an "
+                f"The recipe '{plan.recipe}' has the components {components}, and an "
                 "ensemble would hold only noisy_ner. Add the others to the ensemble afterwards."
             )
-        if "noisy_ner" not in load_model_from_config(config).pipe_factories.values():
+        if "noisy_ner" not in load_model_from_config(plan.config).pipe_factories.values():
             raise NoisyNerError(
-                f"The recipe '{job.recipe}' has no noisy_ner, which an ensemble's members need. "
+                f"The recipe '{plan.recipe}' has no noisy_ner, which an ensemble's members need. "
                 "Choose another recipe."
             )
-        if (name := Path(job.recipe).stem) in named:
+        if (name := Path(plan.recipe).stem) in named:
             raise NoisyNerError(f"Two recipes are called '{name}'. Rename or leave out one.")
-        named[name] = job
-    if len(languages) > 1:
-        raise NoisyNerError(f"The recipes are for {' and '.join(sorted(languages))}. Pass --lang.")
-    for encoder in sorted(encoders):
+        named[name] = plan
+    if len(languages := sorted({plan.config["nlp"]["lang"] for plan in plans})) > 1:
+        raise NoisyNerError(f"The recipes are for {' and '.join(languages)}. Pass --lang.")
+    for encoder in sorted({encoder for plan in plans for encoder in plan.encoders}):
         load_pretrained(encoder, max_layers=1)
     return named
 
 
-def _holds_ensemble_of_some(folder: output.OutputFolder, keys: Iterable[MemberKey]) -> bool:
-    """Whether the new ensemble will have all of the one in `folder`, if there is one."""
-    if not (folder.path / output.MODEL).exists():
-        # A run killed as it finished may have left its out-of-fold predictions.
-        return (folder.path / "members").is_dir()
+def _holds_ensemble_of_some(folder: RunFolder, keys: Iterable[MemberKey]) -> bool:
+    """Whether the folder has an ensemble, and the new one will have all of it."""
     earlier = folder.model_record().get("members", [])
     return set(map(tuple, earlier)) <= set(keys) and is_unchanged(folder.path / STAMP)
 
 
-def _train_member(job: TrainingJob, data: JobData, report: Report) -> Path:
-    if data.unlabelled:
-        # Its teacher is its own: any other fold's would pass on what it saw of the held-out text.
-        return self_train(job, data, None, report)
-    return data.train_with(job)
+def _train_members(tasks: Sequence[Task], ray: str | None, lock: Path) -> None:
+    with connect(ray) as cluster:
+        if cluster:
+            trained = cluster.map(partial(_train_on_worker, lock), tasks)
+            for number, path in enumerate(trained, 1):
+                logger.info(f"{number} of {len(tasks)} members are done: {path}")
+        else:
+            for number, (plan, texts) in enumerate(tasks, 1):
+                logger.info(f"\nMember {number} of {len(tasks)}: {plan.output}")
+                _train_member(plan, texts)
 
 
-def _train_on_worker(lock: Path, task: tuple[TrainingJob, JobData], gpu_id: int) -> Path:
-    job, data = task
+def _train_member(plan: Plan, texts: Sequence[Doc]) -> Path:
+    # Its teacher is its own: any other fold's would pass on what it saw of the held-out text.
+    return teach_itself(plan, texts) if texts else run_plan(plan, keep_same=True)
+
+
+def _train_on_worker(lock: Path, task: Task, gpu_id: int) -> Path:
     if not lock.exists():
         raise NoisyNerError(
             f"{lock.parents[1]} is not the folder that this run writes to. Choose an output "
             "folder on storage that every node has at the same path."
         )
-    return _train_member(replace(job, gpu_id=gpu_id), data, print)
+    return _train_member(replace(task[0], gpu_id=gpu_id), task[1])
+
+
+def _measure(nlp: Language, dev: Sequence[Doc]) -> None:
+    if not dev:
+        logger.info("With no dev set, the ensemble's accuracy has not been measured.")
+        return
+    examples = [Example(model_input(doc, vocab=nlp.vocab), doc) for doc in dev]
+    if not cast(NerEnsemble, nlp.get_pipe("ner_ensemble")).calibrate(examples):
+        logger.info(NOT_CALIBRATED)
+    nlp.meta["performance"] = _scores(predictions(nlp, [e.predicted for e in examples]), dev)
 
 
 def _predict_held_out(

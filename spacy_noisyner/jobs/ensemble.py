@@ -1,4 +1,4 @@
-"""`noisyner ensemble`: one pipeline that votes between trained ones."""
+"""`ensemble`: one pipeline that votes between trained ones."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,12 +7,15 @@ from typing import Any, cast
 import spacy
 from spacy.language import Language
 
+from ..corpus.language import load_pipeline
 from ..errors import NoisyNerError
+from ..output import StampedFolder
 from ..pipeline.base import threshold_of
 from ..pipeline.ner_ensemble import NerEnsemble, Order
+from ..pipeline.saving import save_pipeline
 from ..training.selection import META_KEY
-from .copying import load_saved
-from .stamp import StampedFolder
+from .results import PipelineResult
+from .sources import Where, pipeline_folders
 
 # A recipe's name and the number of the fold that the member held out.
 MemberKey = tuple[str, int]
@@ -24,21 +27,25 @@ def build_ensemble(members: dict[MemberKey, Language], order: Order = "folds") -
     nlp = spacy.blank(first.vocab.lang, config={"nlp": settings})
     cast(Any, nlp.tokenizer).from_bytes(cast(Any, first.tokenizer).to_bytes(exclude=["vocab"]))
     config = {"order": order, "threshold": max(map(threshold_of, members.values()))}
-    ensemble = cast(NerEnsemble, nlp.add_pipe("ner_ensemble", config=config))
+    voter = cast(NerEnsemble, nlp.add_pipe("ner_ensemble", config=config))
     for (recipe, fold), member in members.items():
-        ensemble.add_member(member, recipe=recipe, fold=fold)
+        voter.add_member(member, recipe=recipe, fold=fold)
     nlp.meta[META_KEY] = {"members": list(members)}
     if needs := {need for m in members.values() for need in m.meta.get("requirements", ())}:
         nlp.meta["requirements"] = sorted(needs)
     return nlp
 
 
-def write_ensemble(models: Sequence[str], output: Path) -> None:
-    """Each model has one vote."""
-    if len(models) < 2:
+def ensemble(models: Sequence[Where], output: Where) -> PipelineResult:
+    """Make one pipeline that votes between trained ones. Each has one vote.
+
+    models: The pipelines' folders or names.
+    output: The folder for the ensemble.
+    """
+    if isinstance(models, str) or len(models) < 2:
         raise NoisyNerError("An ensemble needs two pipelines or more. Give others to vote with.")
-    pipelines, sources = zip(*map(load_saved, models), strict=True)
-    folder = StampedFolder("ensemble", output, sources)
+    folder = StampedFolder(Path(output), ".noisyner-ensemble", pipeline_folders(*models))
+    pipelines = [load_pipeline(str(model)) for model in models]
     for model, nlp in zip(models, pipelines, strict=True):
         if [nlp.get_pipe_meta(name).factory for name in nlp.component_names] != ["noisy_ner"]:
             raise NoisyNerError(
@@ -54,8 +61,9 @@ def write_ensemble(models: Sequence[str], output: Path) -> None:
                 "votes would not compare. Give pipelines that were trained for the same task."
             )
     members = {(f"model-{number}", 1): nlp for number, nlp in enumerate(pipelines, 1)}
-    with folder.replacing() as staged:
-        build_ensemble(members).to_disk(staged)
+    with folder.write() as draft:
+        save_pipeline(build_ensemble(members), draft)
+    return PipelineResult(folder.path)
 
 
 def _traits(nlp: Language) -> dict[str, object]:

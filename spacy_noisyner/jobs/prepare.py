@@ -1,19 +1,20 @@
 """The project's first step: a known data set, or the user's files, as three DocBins."""
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import partial
 from pathlib import Path
 
 import srsly
 
-from ..corpus.account import Account
-from ..corpus.language import blank_language
-from ..corpus.reading import ReadOptions, read_docs
-from ..corpus.writing import write_docs
+from ..corpus.options import NO_OPTIONS
+from ..corpus.reading import ReadOptions
 from ..errors import NoisyNerError
-from ..sources.terms import TermMatcher, TermReport, label_texts
-from .template import ROOT
+from ..output import check
+from .convert import convert, label
+from .recipe_files import ROOT
+from .results import CorpusResult
+from .sources import Where, files_read, optional_path
 
 SPLITS = ("train", "dev", "test")
 BOND_FILES = ("train.json", "dev.json", "test.json")
@@ -56,23 +57,46 @@ def find_data_set(name: str, data_dir: Path, lang: str) -> DataFiles:
     return DataFiles(*paths)
 
 
-def prepare_corpus(
-    files: DataFiles, folder: Path, lang: str, options: ReadOptions | None = None
-) -> Iterator[tuple[Path, str]]:
-    """Write train.spacy, dev.spacy and test.spacy, and yield the account of each."""
-    nlp = blank_language(lang)
-    for split, path in zip(SPLITS, (files.train, files.dev, files.test), strict=True):
-        account, report = Account(), None
-        if split == "train" and files.terms:
-            matcher = TermMatcher.from_paths([files.terms], nlp, options, account)
-            report = TermReport(matcher)
-            docs = label_texts(
-                [path], matcher, nlp, options=options, account=account, report=report
-            )
-        else:
-            docs = read_docs(path, nlp, options, account)
-        write_docs(docs, folder / f"{split}.spacy", account=account)
-        yield path, "\n".join(part.summary() for part in (account, report) if part)
+def prepare(
+    dataset: str,
+    output: Where,
+    *,
+    data_dir: Where = "assets",
+    train: Where | None = None,
+    dev: Where | None = None,
+    test: Where | None = None,
+    terms: Where | None = None,
+    lang: str = "en",
+    options: ReadOptions = NO_OPTIONS,
+) -> list[CorpusResult]:
+    """Write train.spacy, dev.spacy and test.spacy: the first step of project.yml.
+
+    dataset: The name of a known data set, or any name with files of your own.
+    output: The folder for the three files.
+    data_dir: Where the known data sets lie.
+    train: Your own training file.
+    dev: Your own dev file.
+    test: Your own test file.
+    terms: A term list to label `train` from.
+    lang: The language's code.
+    options: How to read the files.
+    """
+    if train and dev and test:
+        files = DataFiles(Path(train), Path(dev), Path(test), optional_path(terms))
+    elif train or dev or test or terms:
+        raise NoisyNerError(
+            "With your own files, the project needs all of train, dev and test. "
+            "`noisyner train` needs only the first."
+        )
+    else:
+        files = find_data_set(dataset, Path(data_dir), lang)
+    first, *others = outputs = [Path(output, f"{split}.spacy") for split in SPLITS]
+    check(files_read(astuple(files), options), files=outputs)
+    job = partial(label, terms=files.terms) if files.terms else convert
+    return [job(files.train, first, lang=lang, options=options)] + [
+        convert(path, out, lang=lang, options=options)
+        for path, out in zip((files.dev, files.test), others, strict=True)
+    ]
 
 
 def _verify_assets(name: str, data_dir: Path) -> None:

@@ -1,10 +1,10 @@
-"""`noisyner quantize`: a copy of a pipeline whose encoders are int8."""
+"""`quantize`: a copy of a pipeline whose encoders are int8."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from ..errors import NoisyNerError
+from ..log import logger, showing_log
 from ..models.quantizing import quantize_encoder
 from ..models.tagger import Tagger
 from ..models.transformer import TransformerEncoder
@@ -12,29 +12,36 @@ from ..pipeline.ner_ensemble import NerEnsemble
 from ..pipeline.noisy_ner import NoisyNer
 from ..training.selection import META_KEY
 from .copying import PipelineCopy
-from .job_data import Report
+from .results import PipelineResult
+from .sources import Where
 
 RUNTIME = "onnxruntime>=1.23,<2"
 
 
-def quantize_pipeline(model: str, output: Path, report: Report) -> None:
-    copy = PipelineCopy("quantize", model, output)
-    nlp, changed = copy.nlp, []
+@showing_log()
+def quantize(model: Where, output: Where) -> PipelineResult:
+    """Copy a pipeline with int8 encoders: a quarter of the size, and faster on a CPU.
+
+    model: A pipeline's folder or name.
+    output: The folder for the copy.
+    """
+    copy = PipelineCopy(model, output, ".noisyner-quantized")
+    nlp, is_changed = copy.nlp, False
     for name, pipe in nlp.components:
         if isinstance(pipe, NoisyNer) and _is_fp32(pipe.model):
-            report(f"Quantizing {name}")
+            logger.info(f"Quantizing {name}")
             config = nlp.get_pipe_config(name)
             config["model"] = _quantize(pipe.model, config["model"])
-            changed.append(name)
+            is_changed = True
         elif isinstance(pipe, NerEnsemble) and any(_is_fp32(m.tagger) for m in pipe.members):
             for i, member in enumerate(pipe.members):
                 if _is_fp32(member.tagger):
-                    report(f"Quantizing member {i + 1} of {len(pipe.members)} of {name}")
+                    logger.info(f"Quantizing member {i + 1} of {len(pipe.members)} of {name}")
                     pipe.members[i] = replace(
                         member, config=_quantize(member.tagger, member.config)
                     )
-            changed.append(name)
-    if not changed:
+            is_changed = True
+    if not is_changed:
         raise NoisyNerError(
             f"{model} has nothing to quantize. Give a trained pipeline whose noisy_ner or "
             "ner_ensemble is built on a spacy-noisyner.TransformerEncoder.v1."
@@ -42,7 +49,8 @@ def quantize_pipeline(model: str, output: Path, report: Report) -> None:
     if scores := nlp.meta.pop("performance", None):
         nlp.meta.setdefault(META_KEY, {})["performance_before_quantizing"] = scores
     nlp.meta["requirements"] = [*nlp.meta.get("requirements", []), RUNTIME]
-    copy.write(changed)
+    logger.info("The copy's accuracy has not been measured: run `noisyner evaluate`.")
+    return copy.write()
 
 
 def _is_fp32(tagger: object) -> bool:

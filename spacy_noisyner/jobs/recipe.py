@@ -5,7 +5,8 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 from catalogue import RegistryError
 from spacy.training.initialize import get_sourced_components
@@ -14,13 +15,14 @@ from thinc.api import Config, ConfigValidationError
 
 from ..corpus.language import blank_language
 from ..corpus.reading import ReadOptions
-from ..errors import NoisyNerError
+from ..errors import ConfigError
+from ..log import logger
 from ..models.pretrained import resolve_encoder_name
 from ..pipeline.saving import DEFAULT_TOKENIZER
+from ..training.corpus import Corpus, create_corpus
 from ..training.inputs import count_steps, has_fixed_batch_size
-from ..training.log import logger
 from .recipe_files import read_recipe
-from .setting_checks import check_settings, clean_corpus_name
+from .setting_checks import check_settings, clean_corpus_name, setting_of
 
 NATIVE_ENCODER = "spacy-noisyner.TransformerEncoder.v1"
 NATIVE_READER = "spacy-noisyner.Corpus.v1"
@@ -38,11 +40,11 @@ def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
         # The language decides the default tokenizer, so it comes before the other defaults.
         lang = overrides.get("nlp.lang", config.get("nlp", {}).get("lang"))
         if not lang or "components" not in config:
-            raise NoisyNerError(
+            raise ConfigError(
                 f"The config '{recipe}' needs nlp.lang and [components]. Start from a copy of "
                 "scdl.cfg, which `noisyner init` writes."
             )
-        config.setdefault("nlp", {})["lang"] = blank_language(lang).lang
+        config.setdefault("nlp", {})["lang"] = blank_language(lang)("").lang_
         if config["nlp"].get("tokenizer") == {"@tokenizers": DEFAULT_TOKENIZER}:
             del config["nlp"]["tokenizer"]
         sourced = get_sourced_components(config)
@@ -51,12 +53,12 @@ def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
         # Filling puts a factory in each source's place, which would lose its weights or patterns.
         config["components"].update(sourced)
         if overrides.get("paths.clean") and not clean_corpus_name(config):
-            raise NoisyNerError(
+            raise ConfigError(
                 f"The recipe '{recipe}' takes no clean set. Leave out --clean, or use one that has "
                 "paths.clean, corpora.clean and clean_corpus, as scdl.cfg does."
             )
         if NOISE in overrides and not (config["training"]["before_update"] or {}).get("noise"):
-            raise NoisyNerError(
+            raise ConfigError(
                 f"The recipe '{recipe}' does not adapt to the kind of noise. Leave out --noise, or "
                 f"use one that sets {NOISE}, as scdl.cfg does."
             )
@@ -69,20 +71,22 @@ def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
 def choose_encoders(
     config: Config, encoder: str | None, peer_encoder: str | None, overrides: Collection[str] = ()
 ) -> list[str]:
-    """Name each encoder in full, by an override, a flag or the language, and return the names."""
+    """Name each encoder by an override, a flag or the language, and return those in use."""
     models = [f"components.{name}.model" for name in config["components"]]
     own = [path for model in models if (path := _encoder_path(config, model))]
     peer = _encoder_path(config, "training.before_update.peer")
     if peer_encoder and not peer:
-        raise NoisyNerError("This recipe has no peer network. Leave out --peer-encoder.")
+        raise ConfigError("This recipe has no peer network. Leave out --peer-encoder.")
     if encoder and not own:
-        raise NoisyNerError(f"This recipe builds no {NATIVE_ENCODER}. Leave out --encoder.")
+        raise ConfigError(f"This recipe builds no {NATIVE_ENCODER}. Leave out --encoder.")
     choices = dict.fromkeys(own, encoder) | ({peer: peer_encoder or encoder} if peer else {})
     for path, choice in choices.items():
         block = dot_to_object(config, path)
         name = choice if choice and f"{path}.name" not in overrides else block["name"]
         block["name"] = resolve_encoder_name(name, config["nlp"]["lang"])
-    return [dot_to_object(config, path)["name"] for path in choices]
+    callback = config["training"]["before_update"] or {}
+    has_peer = callback.get("co_training") and callback.get("noise") != "little"
+    return [dot_to_object(config, path)["name"] for path in choices if has_peer or path != peer]
 
 
 def set_read_options(config: Config, options: ReadOptions) -> None:
@@ -90,17 +94,35 @@ def set_read_options(config: Config, options: ReadOptions) -> None:
     given = {k: v for k, v in asdict(options).items() if v != getattr(ReadOptions, k)}
     if not given:
         return
-    if (names := native_corpora(config)) != _corpora(config):
-        raise NoisyNerError(f"The reading flags need a recipe that reads with {NATIVE_READER}.")
-    for name in names:
-        corpus = dot_to_object(config, name)
+    for name in corpus_names(config).values():
+        if (corpus := dot_to_object(config, name)).get("@readers") != NATIVE_READER:
+            raise ConfigError(f"The reading flags need a recipe that reads with {NATIVE_READER}.")
         corpus["options"] = (corpus["options"] or {}) | given
 
 
-def native_corpora(config: Config) -> list[str]:
-    """The dotted names of those of the run's corpora that this plugin reads."""
-    names = _corpora(config)
-    return [name for name in names if dot_to_object(config, name).get("@readers") == NATIVE_READER]
+def corpus_names(config: Config) -> dict[str, str]:
+    """The dotted name of the block that reads each of the run's corpora."""
+    names = {side: config["training"][f"{side}_corpus"] for side in ("train", "dev")}
+    for name in names.values():
+        if not isinstance(setting_of(config, name), dict):
+            raise ConfigError(f"The config has no block [{name}]. Name one of its corpora.")
+    return names | ({"clean": clean} if (clean := clean_corpus_name(config)) else {})
+
+
+def read_options_of(corpus: dict[str, Any]) -> ReadOptions:
+    is_native = corpus.get("@readers") == NATIVE_READER
+    return cast(
+        Corpus, create_corpus(None, options=corpus["options"] if is_native else None)
+    ).options
+
+
+def read_copy(config: Config, side: str, path: Path | None) -> None:
+    """Have one corpus read a DocBin of ours, which the reading options are not for."""
+    _override(config, f"paths.{side}", path and str(path))
+    if (corpus := dot_to_object(config, corpus_names(config)[side])).get(
+        "@readers"
+    ) == NATIVE_READER:
+        corpus["options"] = None
 
 
 def fit_batch_size(config: Config, lengths: Sequence[int], overrides: dict[str, Any]) -> None:
@@ -148,12 +170,7 @@ def config_errors(recipe: str) -> Iterator[None]:
     try:
         yield
     except (ConfigValidationError, RegistryError, configparser.Error, UnicodeDecodeError) as error:
-        raise NoisyNerError(f"The config '{recipe}' is not valid.\n{str(error).strip()}") from error
-
-
-def _corpora(config: Config) -> list[str]:
-    names = [config["training"][key] for key in ("train_corpus", "dev_corpus")]
-    return names + ([clean] if (clean := clean_corpus_name(config)) else [])
+        raise ConfigError(f"The config '{recipe}' is not valid.\n{str(error).strip()}") from error
 
 
 def _encoder_path(config: Config, model: str) -> str | None:
@@ -167,11 +184,11 @@ def _encoder_path(config: Config, model: str) -> str | None:
 
 def _override(config: Config, name: str, value: Any) -> None:
     if name.startswith("paths.") and "$" in str(value):
-        raise NoisyNerError(f"A spaCy config would read the $ in {value} as a variable. Rename it.")
+        raise ConfigError(f"A spaCy config would read the $ in {value} as a variable. Rename it.")
     try:
         dot_to_object(config, name)
     except KeyError:
-        raise NoisyNerError(
+        raise ConfigError(
             f"The recipe has no setting '{name}'. docs/configuration.md lists the settings."
         ) from None
     set_dot_to_object(config, name, value)

@@ -8,7 +8,7 @@ from typing import Any
 from spacy.util import dot_to_object
 from thinc.api import Config
 
-from ..errors import NoisyNerError
+from ..errors import ConfigError
 
 CLEAN_CORPUS = "training.before_update.clean_corpus"
 SCHEDULE_MINIMUMS = {"phase_epochs": 1, "phase_steps": 1, "phase_entities": 0, "evaluations": 1}
@@ -25,23 +25,23 @@ RANGES = {
 def check_settings(config: Config, overrides: dict[str, Any]) -> None:
     """`config` is interpolated, with `overrides` applied."""
     for name, (least, most) in RANGES.items():
-        value = _setting(config, name)
+        value = setting_of(config, name)
         if isinstance(value, int | float) and not least <= value <= most:
             allowed = f"{least} or more" if most == math.inf else f"{least} to {most}"
-            raise NoisyNerError(f"The setting {name} is {value}. Use {allowed}.")
+            raise ConfigError(f"The setting {name} is {value}. Use {allowed}.")
     if schedule := config.get("schedule"):
         for key, least in SCHEDULE_MINIMUMS.items():
             if not isinstance(value := schedule.get(key), int) or value < least:
-                raise NoisyNerError(f"schedule.{key} is {value}. Use {least} or more.")
+                raise ConfigError(f"schedule.{key} is {value}. Use {least} or more.")
         if not isinstance(words := schedule.get("batch_words") or 0, int) or words < 0:
-            raise NoisyNerError(f"schedule.batch_words is {words}. Use 1 or more, or null.")
+            raise ConfigError(f"schedule.batch_words is {words}. Use 1 or more, or null.")
     _require_variables_used(config, overrides)
 
 
 def clean_corpus_name(config: Config) -> str | None:
-    name = _setting(config, CLEAN_CORPUS)
-    if name is not None and not (isinstance(name, str) and _setting(config, name)):
-        raise NoisyNerError(f"{CLEAN_CORPUS} is {name}. Name a block such as corpora.clean.")
+    name = setting_of(config, CLEAN_CORPUS)
+    if name is not None and not (isinstance(name, str) and setting_of(config, name)):
+        raise ConfigError(f"{CLEAN_CORPUS} is {name}. Name a block such as corpora.clean.")
     return name
 
 
@@ -57,15 +57,15 @@ def _require_variables_used(config: Config, overrides: dict[str, Any]) -> None:
     for variable, user in users.items():
         if (value := overrides.get(variable)) is None:
             continue
-        used = _setting(config, user)
+        used = setting_of(config, user)
         if used != value and not (isinstance(used, dict) and json.dumps(value) in json.dumps(used)):
-            raise NoisyNerError(
+            raise ConfigError(
                 f"The config's {user} does not take {value} from ${{{variable}}}, so it would be "
                 "ignored. Use that variable there, as scdl.cfg does."
             )
 
 
-def _setting(config: Config, name: str) -> Any:
+def setting_of(config: Config, name: str) -> Any:
     with suppress(KeyError):
         return dot_to_object(config, name)
     return None

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
-from ..corpus.passages import unlabelled_copy
+from ..corpus.docs import model_input
 from ..training.phase import WARM_UP
 from ..training.selection import META_KEY
 
@@ -36,7 +36,7 @@ def examples_of(
     annotate: Callable[[Iterable[Doc]], Iterable[Doc]],
     gold: Sequence[Doc],
     title: str,
-    make_input: Callable[[Doc], Doc] = unlabelled_copy,
+    make_input: Callable[[Doc], Doc] = model_input,
 ) -> list[Example]:
     found = annotate(map(make_input, gold))
     shown = tqdm(found, title, len(gold), leave=False, delay=2, disable=None)

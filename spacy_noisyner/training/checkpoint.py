@@ -1,8 +1,6 @@
 """A run's whole state in one safetensors file, replaced atomically."""
 
 import json
-import os
-import shutil
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,6 +11,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from ..errors import NoisyNerError
+from ..output import write_path
 from .noise import NoiseKind
 from .run import Run
 
@@ -23,16 +22,8 @@ REMEDY = "Choose another output folder, or pass --restart to discard the unfinis
 def save_checkpoint(path: Path, run: Run, fingerprint: dict[str, str]) -> None:
     tensors, values = run.state()
     header = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint, "values": values}
-    # A folder of its own, because a kill can leave safetensors' temporary files behind too.
-    scratch = path.with_suffix(".partial")
-    scratch.mkdir()
-    try:
-        save_file(tensors, scratch / path.name, metadata={"header": json.dumps(header)})
-        with (scratch / path.name).open("rb+") as file:
-            os.fsync(file.fileno())
-        (scratch / path.name).replace(path)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    with write_path(path) as draft:
+        save_file(tensors, draft, metadata={"header": json.dumps(header)})
 
 
 def is_of_run(path: Path, fingerprint: dict[str, str]) -> bool:
@@ -48,14 +39,21 @@ def require_same_run(path: Path, fingerprint: dict[str, str]) -> None:
 
 
 def load_checkpoint(path: Path, run: Run) -> None:
-    run.load_state(load_file(path), _read_header(path)["values"])
+    header = _read_header(path)
+    # Release 0.1.0 stored this in place of the digest of the encoders' files.
+    if (checksum := header["fingerprint"].get("encoder weights")) and checksum != _checksum(run):
+        raise NoisyNerError(
+            f"{path} is from an unfinished run, and the encoder weights changed since. Restore "
+            "them, choose another output folder, or delete that file."
+        )
+    run.load_state(load_file(path), header["values"])
 
 
 def saved_noise(path: Path) -> NoiseKind | None:
     return _read_header(path)["values"].get("noise")
 
 
-def checksum_of_encoders(run: Run) -> str:
+def _checksum(run: Run) -> str:
     """Of the weights before training: a checkpoint relies on the frozen ones."""
     checksum = 0
     for student in run.students:
@@ -82,7 +80,7 @@ def _size(tensors: Iterable[Tensor]) -> int:
 
 def _changed_parts(path: Path, fingerprint: dict[str, str]) -> list[str]:
     saved = _read_header(path)["fingerprint"]
-    return [part for part, digest in fingerprint.items() if saved.get(part) != digest]
+    return [part for part, digest in fingerprint.items() if saved.get(part, digest) != digest]
 
 
 def _read_header(path: Path) -> dict[str, Any]:

@@ -1,15 +1,16 @@
 """The training log. Trainers write to `logger`, and the registered logger shows it."""
 
-import logging
 import sys
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import IO, Any
 
 from spacy.language import Language
 from spacy.util import registry
 
-logger = logging.getLogger("spacy_noisyner")
+from ..log import logger as logger
+from ..log import showing_log
 
 SECONDS_BETWEEN_LINES = 20
 
@@ -21,10 +22,9 @@ def create_console_logger() -> Callable[..., tuple[LogStep, Callable[[], None]]]
     def set_up(
         nlp: Language, stdout: IO = sys.stdout, stderr: IO = sys.stderr
     ) -> tuple[LogStep, Callable[[], None]]:
-        handler = logging.StreamHandler(stdout)
-        logger.addHandler(handler)
-        logger.setLevel(logging.INFO)
-        return lambda info: None, lambda: logger.removeHandler(handler)
+        shown = ExitStack()
+        shown.enter_context(showing_log(stdout))
+        return lambda info: None, shown.close
 
     return set_up
 

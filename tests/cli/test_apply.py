@@ -102,7 +102,7 @@ def test_user_data_that_cannot_be_kept_is_counted(tmp_path):
     command = [tmp_path / "model", tmp_path / "in.spacy", "-o"]
     output = run(apply, *command, tmp_path / "out.spacy")
     assert "Not written, 1 value" in output and "in.spacy ('vector')" in output
-    with pytest.raises(NoisyNerError, match="inside the pipeline's folder"):
+    with pytest.raises(NoisyNerError, match="inside the input"):
         run(apply, *command, tmp_path / "model/out.spacy")
 
 

@@ -15,9 +15,9 @@ from spacy_noisyner.cli.evaluate import evaluate
 from spacy_noisyner.cli.label import label
 from spacy_noisyner.corpus.writing import write_docs
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.jobs.train import train_recipe
 from tests import toy
 from tests.corpus.support import labelled, run, save, save_zip, shown
+from tests.jobs.support import train_recipe
 from tests.marked import marked
 
 

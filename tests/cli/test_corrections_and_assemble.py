@@ -125,8 +125,9 @@ def test_without_corrections_the_pipeline_is_unchanged():
     run(assemble, "model", "--corrections", "mine", "-o", "out")
     run(assemble, "model", "--corrections", "", "-o", "out")
     copied = contents("out")
-    del copied[".noisyner-assembled"]
-    assert copied == contents("model")
+    assert copied.keys() == contents("model").keys() | {".noisyner-assembled"}
+    assert spacy.load("out").config == spacy.load("model").config
+    assert shown([spacy.load("out")(TEXT)]) == [PREDICTED]
 
 
 def test_new_dictionaries_replace_a_pipelines_own_and_strange_labels_are_named():
@@ -143,11 +144,11 @@ def test_new_dictionaries_replace_a_pipelines_own_and_strange_labels_are_named()
 @pytest.mark.parametrize(
     ("output", "message"),
     [
-        ("model", "overlaps"),
-        ("model/inner", "overlaps"),
-        ("mine", "overlaps"),
-        (".", "overlaps"),
-        ("train.conll", "did not write it"),
+        ("model", "already an input"),
+        ("model/inner", "inside the input"),
+        ("mine", "already an input"),
+        (".", "would replace the input"),
+        ("train.conll", "is a file"),
         ("other", "did not write it"),
         ("edited", "has been changed"),
     ],
@@ -171,6 +172,6 @@ def test_a_failure_leaves_the_earlier_output(monkeypatch):
     with pytest.raises(NoisyNerError, match="absent is not a folder"):
         run(assemble, "model", "--corrections", "absent", "-o", "out")
     monkeypatch.setattr(EntityCorrector, "to_disk", fail)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(NoisyNerError, match="Cannot write out: no space"):
         run(assemble, "model", "--corrections", "mine", "-o", "out")
     assert contents(".") == before

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 from spacy_noisyner.cli.app import app
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.jobs.ensemble import build_ensemble
-from spacy_noisyner.jobs.template import ROOT
+from spacy_noisyner.jobs.recipe_files import ROOT
 from tests import toy
 from tests.corpus.support import labelled, read, save
 
@@ -125,7 +125,7 @@ def test_an_ensemble_teaches(start, trained, corpus, bert, tmp_path):
 
 def test_a_student_never_replaces_its_teacher(teacher, corpus, tmp_path):
     own = shutil.copytree(teacher, tmp_path / "model-best")
-    with pytest.raises(NoisyNerError, match="its own teacher"):
+    with pytest.raises(NoisyNerError, match="already an input"):
         noisyner("distill", own, corpus / "train.spacy", "-o", tmp_path, "--overwrite")
 
 

@@ -63,7 +63,7 @@ def test_members_need_the_same_labels(bert):
     ("arguments", "message"),
     [
         (["good", "-o", "voted"], "two pipelines or more"),
-        (["good", "untrained", "-o", "untrained"], "overlaps the input"),
+        (["good", "untrained", "-o", "untrained"], "already an input"),
         (["good", "good", "-o", "untrained"], "did not write it"),
     ],
 )

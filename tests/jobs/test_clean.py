@@ -11,16 +11,15 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from typer.testing import CliRunner
 
+from spacy_noisyner import api
 from spacy_noisyner.cli.app import app
 from spacy_noisyner.corpus.tags import TagSet
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.jobs.crossval import cross_validate
-from spacy_noisyner.jobs.job_data import JobData
-from spacy_noisyner.jobs.template import ROOT
-from spacy_noisyner.jobs.train import train_recipe
+from spacy_noisyner.jobs.recipe_files import ROOT
 from spacy_noisyner.training.clean import CleanPhase, draw_batches
 from spacy_noisyner.training.student import Student
 from tests import toy
+from tests.jobs.support import train_recipe
 
 EPOCHS = "training.before_update.clean_epochs"
 
@@ -161,10 +160,10 @@ def test_a_clean_set_that_cannot_serve_is_refused(docs, recipe, message, make_jo
 def test_jobs_of_several_runs_refuse_one(make_job, tmp_path):
     job = make_job(tmp_path, {"paths.clean": saved(corrected(4), tmp_path / "clean.spacy")})
     with pytest.raises(NoisyNerError, match="only `noisyner train`"):
-        JobData.read(job, None, print)
+        job.run(api.self_train, unlabelled="raw.txt")
     first = make_job(tmp_path, recipe="plain")
     with pytest.raises(NoisyNerError, match="only `noisyner train`"):
-        cross_validate([first, job], JobData.read(first, None, print), 2, "folds", print)
+        first.run(api.crossval, recipes=[first.recipe, job.recipe])
 
 
 def test_a_type_that_the_clean_set_lacks_is_not_forgotten(make_job, corpus, tmp_path):

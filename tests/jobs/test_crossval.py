@@ -9,14 +9,12 @@ from spacy.tokens import DocBin
 from spacy.util import load_config
 from spacy.vocab import Vocab
 
-from spacy_noisyner.cli.convert import convert
+from spacy_noisyner import api
 from spacy_noisyner.corpus.predicting import predictions
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.jobs.crossval import assign_folds, cross_validate
-from spacy_noisyner.jobs.job_data import JobData
+from spacy_noisyner.jobs.crossval import assign_folds
 from spacy_noisyner.jobs.recipe import load_recipe
-from spacy_noisyner.jobs.self_train import self_train
-from spacy_noisyner.jobs.template import ROOT
+from spacy_noisyner.jobs.recipe_files import ROOT
 from tests import toy
 from tests.corpus import support
 
@@ -27,10 +25,6 @@ def read(path):
 
 def spans(docs):
     return [[(s.start_char, s.end_char, s.label_) for s in doc.ents] for doc in docs]
-
-
-def ignore(message):
-    pass
 
 
 @pytest.fixture
@@ -58,12 +52,11 @@ def test_copies_of_a_text_share_a_fold_and_folds_are_even():
             assign_folds(docs, n_folds, seed=0)
 
 
-def test_no_fold_sees_its_held_out_text_even_as_pseudo_labels(job, raw_text):
+def test_no_fold_sees_its_held_out_text_even_as_pseudo_labels(job, raw_text, corpus):
     job.overrides.update({"training.max_epochs": 10, "training.eval_frequency": 100})
-    data = JobData.read(job, raw_text, ignore)
-    cross_validate([job], data, 2, "folds", ignore)
+    job.run(api.crossval, unlabelled=raw_text)
     out_of_fold = read(job.output / "out-of-fold.spacy")
-    assert [doc.text for doc in out_of_fold] == [doc.text for doc in data.train]
+    assert [doc.text for doc in out_of_fold] == [doc.text for doc in read(corpus / "train.spacy")]
     for fold in (1, 2):
         member = job.output / f"members/plain/fold-{fold}"
         taught, learned = (
@@ -83,21 +76,19 @@ def test_no_member_may_hold_dictionaries_which_come_from_all_the_folds(job, tmp_
     recipe["nlp"]["pipeline"].append("entity_corrector")
     recipe["components"]["entity_corrector"] = {"factory": "entity_corrector"}
     recipe.to_disk(tmp_path / "my.cfg")
-    data = JobData.read(job, None, ignore)
     with pytest.raises(NoisyNerError, match="Add the others to the ensemble afterwards"):
-        cross_validate([replace(job, recipe=str(tmp_path / "my.cfg"))], data, 2, "folds", ignore)
+        job.run(api.crossval, recipes=[tmp_path / "my.cfg"])
 
 
 def test_finished_members_are_kept_and_nothing_is_replaced_unasked(job, tmp_path):
-    def run(*jobs, n_folds=2):
-        nlp = spacy.load(cross_validate(jobs, data, n_folds, "recipes", ignore))
+    def run(*recipes, **changes):
+        nlp = spacy.load(job.run(api.crossval, recipes=recipes, order="recipes", **changes))
         files = job.output.glob("members/plain/*/model-best/meta.json")
         return nlp, sorted(file.stat().st_mtime_ns for file in files)
 
-    data = JobData.read(job, None, ignore)
-    _, first_times = run(job)
-    second = replace(job, recipe=str(shutil.copy(ROOT / "configs/plain.cfg", tmp_path / "my.cfg")))
-    nlp, times = run(job, second)
+    _, first_times = run("plain")
+    second = shutil.copy(ROOT / "configs/plain.cfg", tmp_path / "my.cfg")
+    nlp, times = run("plain", second)
     assert times == first_times
     ensemble = nlp.get_pipe("ner_ensemble")
     keys = [(member.recipe, member.fold) for member in ensemble.members]
@@ -107,27 +98,25 @@ def test_finished_members_are_kept_and_nothing_is_replaced_unasked(job, tmp_path
 
     corpus = job.output / "members/plain/fold-1/noisyner-data/train.spacy"
     learned = corpus.read_bytes()
-    reseeded = [replace(j, overrides=j.overrides | {"system.seed": 3}) for j in (job, second)]
-    for jobs, n_folds in [([job], 2), ([job, second], 3), (reseeded, 2)]:
+    for others, changes in [([], {}), ([second], {"folds": 3}), ([second], {"seed": 3})]:
         with pytest.raises(NoisyNerError, match="--overwrite"):
-            run(*jobs, n_folds=n_folds)
+            run("plain", *others, **changes)
     assert corpus.read_bytes() == learned
     nlp.add_pipe("entity_ruler")
     nlp.to_disk(job.output / "model-best", exclude=["ner_ensemble"])
     with pytest.raises(NoisyNerError, match="--overwrite"):
-        run(job, second)
-    nlp, times = run(replace(job, overwrite=True))
+        run("plain", second)
+    nlp, times = run("plain", overwrite=True)
     assert (len(nlp.get_pipe("ner_ensemble").members), times) == (2, first_times)
 
 
-def test_refitting_ships_a_network_of_all_the_data_and_keeps_it_out_of_fold(job):
+def test_refitting_ships_a_network_of_all_the_data_and_keeps_it_out_of_fold(job, corpus):
     def run(job, refit):
-        nlp = spacy.load(cross_validate([job], data, 2, "folds", ignore, refit=refit))
+        nlp = spacy.load(job.run(api.crossval, refit=refit))
         folds = [member.fold for member in nlp.get_pipe("ner_ensemble").members]
         return nlp, folds, spans(read(job.output / "out-of-fold.spacy"))
 
     job.overrides.update({"training.max_epochs": 10, "training.eval_frequency": 100})
-    data = JobData.read(job, None, ignore)
     _, _, out_of_fold = run(job, refit=False)
     with pytest.raises(NoisyNerError, match="--overwrite"):
         run(job, refit=True)
@@ -135,9 +124,9 @@ def test_refitting_ships_a_network_of_all_the_data_and_keeps_it_out_of_fold(job)
     assert rest == [[0], out_of_fold]
     assert run(job, refit=True)[1] == [0]
     whole = job.output / "members/plain/whole"
-    assert spans(read(whole / "noisyner-data/train.spacy")) == spans(data.train)
-    found = spans(predictions(spacy.load(whole / "model-best"), data.dev))
-    assert any(found) and spans(predictions(nlp, data.dev)) == found
+    assert spans(read(whole / "noisyner-data/train.spacy")) == spans(read(corpus / "train.spacy"))
+    found = spans(predictions(spacy.load(whole / "model-best"), read(corpus / "dev.spacy")))
+    assert any(found) and spans(predictions(nlp, read(corpus / "dev.spacy"))) == found
     with pytest.raises(NoisyNerError, match="--overwrite"):
         run(job, refit=False)
 
@@ -148,29 +137,31 @@ def test_refitting_ships_a_network_of_all_the_data_and_keeps_it_out_of_fold(job)
 )
 def test_every_recipe_is_checked_before_any_trains(job, recipe, message):
     del job.overrides["components.noisy_ner.model.encoder.trainable_layers"]
-    jobs = [job, replace(job, recipe=recipe)]
     with pytest.raises(NoisyNerError, match=message):
-        cross_validate(jobs, JobData.read(job, None, ignore), 2, "folds", ignore)
+        job.run(api.crossval, recipes=["plain", recipe])
     assert not job.output.exists()
 
 
 def test_every_encoder_is_checked_before_any_trains(job, tmp_path):
     (tmp_path / "empty").mkdir()
-    recipe = str(shutil.copy(ROOT / "configs/plain.cfg", tmp_path / "my.cfg"))
-    jobs = [job, replace(job, recipe=recipe, encoder=str(tmp_path / "empty"))]
-    with pytest.raises(NoisyNerError, match="Cannot load the encoder"):
-        cross_validate(jobs, JobData.read(job, None, ignore), 2, "folds", ignore)
+    for name, encoder in [("a.cfg", job.encoder), ("b.cfg", str(tmp_path / "empty"))]:
+        setting = {"components.noisy_ner.model.encoder.name": encoder}
+        load_recipe("plain", setting).to_disk(tmp_path / name, interpolate=False)
+    with pytest.raises(NoisyNerError, match=r"encoder '.*empty'"):
+        job.run(api.crossval, recipes=[tmp_path / "a.cfg", tmp_path / "b.cfg"], encoder=None)
     assert not job.output.exists()
 
 
 def test_labelled_text_is_known_in_raw_text_that_is_cut_or_cased_otherwise(job, tmp_path):
-    labelled = [{"text": text, "spans": []} for text in ("one\ntwo", "three", "four\nSigned")]
-    raw = ["ONE", "t w o", "five\nthree", "six\nSigned", "one more"]
+    labelled = [
+        support.span_row(text, (0, 3, "LOC")) for text in ("one\ntwo", "three", "four\nSigned")
+    ]
+    raw = ["ONE", "t w o", "five\nthree", "six\nSigned", "one more today"]
     srsly.write_jsonl(tmp_path / "train.jsonl", labelled)
     srsly.write_jsonl(tmp_path / "raw.jsonl", [{"text": text} for text in raw])
     job.overrides["paths.train"] = str(tmp_path / "train.jsonl")
-    data = JobData.read(job, tmp_path / "raw.jsonl", ignore)
-    assert [doc.text for doc in data.unlabelled] == raw[3:]
+    job.run(api.self_train, unlabelled=tmp_path / "raw.jsonl", teacher=ruler(tmp_path / "t", "LOC"))
+    assert [doc.text for doc in read(job.output / "noisyner-data/train.spacy")][3:] == raw[3:]
 
 
 def ruler(folder, label):
@@ -180,34 +171,33 @@ def ruler(folder, label):
     return str(folder)
 
 
-def test_self_training_adds_the_teachers_labels_to_the_labelled_text(job, raw_text, tmp_path):
-    data = JobData.read(job, raw_text, ignore)
-    messages = []
-    self_train(job, data, ruler(tmp_path / "teacher", "LOC"), messages.append)
-    assert "the teacher found no PER" in messages[-1]
+def test_self_training_adds_the_teachers_labels_to_the_labelled_text(
+    job, raw_text, corpus, tmp_path, capsys
+):
+    job.run(api.self_train, unlabelled=raw_text, teacher=ruler(tmp_path / "teacher", "LOC"))
+    assert "the teacher found no PER" in capsys.readouterr().out
     learned = read(job.output / "noisyner-data/train.spacy")
-    assert spans(learned[:96]) == spans(data.train)
+    assert spans(learned[:96]) == spans(read(corpus / "train.spacy"))
     assert {span.text for doc in learned[96:] for span in doc.ents} == {"today"}
     assert all(doc.has_annotation("ENT_IOB", require_complete=True) for doc in learned[96:])
     assert len(learned) == 106
 
     with pytest.raises(NoisyNerError, match="--overwrite"):
-        self_train(job, data, None, ignore)
+        job.run(api.self_train, unlabelled=raw_text)
     assert not (job.output / "teacher").exists()
-    with pytest.raises(NoisyNerError, match="its own input"):
-        JobData.read(job, job.output / "noisyner-data/train.spacy", ignore)
+    with pytest.raises(NoisyNerError, match="would replace the input"):
+        job.run(api.self_train, unlabelled=job.output / "noisyner-data/train.spacy")
 
 
 def test_self_training_refuses_a_foreign_teacher_and_text_with_nothing_new(
     job, raw_text, corpus, tmp_path
 ):
     with pytest.raises(NoisyNerError, match="finds DATE"):
-        data = JobData.read(job, raw_text, ignore)
-        self_train(job, data, ruler(tmp_path / "teacher", "DATE"), ignore)
+        job.run(api.self_train, unlabelled=raw_text, teacher=ruler(tmp_path / "teacher", "DATE"))
     with pytest.raises(NoisyNerError, match="finds no entity"):
-        self_train(job, data, "blank:en", ignore)
+        job.run(api.self_train, unlabelled=raw_text, teacher="blank:en")
     with pytest.raises(NoisyNerError, match="no text that the labelled files lack"):
-        JobData.read(job, corpus / "dev.spacy", ignore)
+        job.run(api.self_train, unlabelled=corpus / "dev.spacy")
 
 
 def test_a_recipe_reads_the_users_files_as_it_does_in_train(job, tmp_path):
@@ -218,24 +208,26 @@ def test_a_recipe_reads_the_users_files_as_it_does_in_train(job, tmp_path):
     recipe = load_recipe(job.recipe, job.overrides)
     recipe["nlp"]["tokenizer"] = {"@tokenizers": "spacy.zh.ChineseTokenizer", "segmenter": "char"}
     recipe.to_disk(tmp_path / "my.cfg")
-    job = replace(job, recipe=str(tmp_path / "my.cfg"), overrides={})
-    data = JobData.read(job, None, ignore)
-    assert (spans(data.train), data.train[0][0].text, len(data.dev)) == ([[(0, 3, "PER")]], "A", 24)
-    assert replace(data, dev=[]).train_with(job).is_dir()
+    raw, teacher = support.save(tmp_path / "raw.txt", "today"), ruler(tmp_path / "teacher", "PER")
+    job.run(
+        api.self_train, unlabelled=raw, teacher=teacher, recipe=tmp_path / "my.cfg", overrides={}
+    )
+    train, dev = (read(job.output / f"noisyner-data/{side}.spacy") for side in ("train", "dev"))
+    assert (spans(train[:1]), train[0][0].text, len(dev)) == ([[(0, 3, "PER")]], "A", 24)
 
 
 def test_a_failed_run_leaves_the_earlier_models_corpora(job, tmp_path):
-    data = JobData.read(job, None, ignore)
-    data.train_with(job)
+    del job.overrides["paths.dev"]
+    job.run(api.train, train=toy.toy_docs(16, seed=0), dev=toy.toy_docs(4, seed=1))
     copies = job.output / "noisyner-data"
     before = {file.name: file.read_bytes() for file in copies.iterdir()}
-    other = JobData(data.train[:8], [], [])
-    job = replace(job, overwrite=True, overrides=job.overrides | {"paths.dev": None})
-    with pytest.raises(NoisyNerError, match="Cannot load the encoder"):
-        other.train_with(replace(job, encoder=str(tmp_path)))
+    other = {"train": toy.toy_docs(8, seed=0), "overwrite": True}
+    with pytest.raises(NoisyNerError, match="no-such-encoder"):
+        job.run(api.train, **other, encoder="no-such-encoder")
     assert {file.name: file.read_bytes() for file in copies.iterdir()} == before
-    other.train_with(job)
+    job.run(api.train, **other)
     assert [(file.name, len(read(file))) for file in copies.iterdir()] == [("train.spacy", 8)]
+    assert load_config(job.output / "config.cfg")["paths"]["train"] == str(copies / "train.spacy")
 
 
 def test_a_sourced_stock_ner_is_refused_before_it_trains(job, tmp_path):
@@ -246,26 +238,20 @@ def test_a_sourced_stock_ner_is_refused_before_it_trains(job, tmp_path):
     recipe = load_config(ROOT / "configs/cnn.cfg")
     recipe["components"]["ner"] = {"source": str(tmp_path / "stock")}
     recipe.to_disk(tmp_path / "my.cfg")
-    data = JobData.read(job, None, ignore)
-    job = replace(job, recipe=str(tmp_path / "my.cfg"), overrides={}, encoder=None)
     with pytest.raises(NoisyNerError, match="has no noisy_ner"):
-        cross_validate([job], data, 2, "folds", ignore)
+        job.run(api.crossval, recipes=[tmp_path / "my.cfg"], overrides={}, encoder=None)
 
 
 def test_raw_text_that_needs_a_flag_gets_a_remedy_that_works(job, tmp_path):
-    srsly.write_jsonl(tmp_path / "raw.jsonl", [{"body": "one more"}])
+    srsly.write_jsonl(tmp_path / "raw.jsonl", [{"before": "one more", "after": "more today"}])
     with pytest.raises(NoisyNerError, match=r"--text-column.*noisyner convert"):
-        JobData.read(job, tmp_path / "raw.jsonl", ignore)
-    support.run(
-        convert, tmp_path / "raw.jsonl", "--text-column", "body", "-o", tmp_path / "raw.spacy"
-    )
-    data = JobData.read(job, tmp_path / "raw.spacy", ignore)
-    assert [doc.text for doc in data.unlabelled] == ["one more"]
+        job.run(api.self_train, unlabelled=tmp_path / "raw.jsonl")
+    raw = api.convert(tmp_path / "raw.jsonl", options=api.ReadOptions(text_column="after")).docs
+    job.run(api.self_train, unlabelled=raw, teacher=ruler(tmp_path / "teacher", "LOC"))
+    assert read(job.output / "noisyner-data/train.spacy")[-1].text == "more today"
 
 
-def test_without_dev_the_ensemble_claims_no_accuracy(job):
-    lines = []
-    data = replace(JobData.read(job, None, ignore), dev=[])
-    model = cross_validate([job], data, 2, "folds", lines.append)
-    assert "performance" not in spacy.load(model).meta
-    assert lines[-1] == "With no dev set, the ensemble's accuracy has not been measured."
+def test_without_dev_the_ensemble_claims_no_accuracy(job, capsys):
+    del job.overrides["paths.dev"]
+    assert "performance" not in spacy.load(job.run(api.crossval)).meta
+    assert "the ensemble's accuracy has not been measured" in capsys.readouterr().out

@@ -3,11 +3,10 @@ import spacy
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from spacy_noisyner.jobs.crossval import assign_folds, cross_validate
-from spacy_noisyner.jobs.job_data import JobData
-from spacy_noisyner.jobs.quantize import quantize_pipeline
-from spacy_noisyner.jobs.train import train_recipe
+from spacy_noisyner import api
+from spacy_noisyner.jobs.crossval import assign_folds
 from tests import toy
+from tests.jobs.support import train_recipe
 
 pytestmark = pytest.mark.filterwarnings("error:The lexicon was built from other texts")
 
@@ -52,13 +51,12 @@ def test_no_fold_knows_a_name_from_its_held_out_text_and_quantizing_keeps_the_re
     docs = [*naming("Zed", ["met"]), *bare, *toy.toy_docs(84, seed=1)]
     train = saved(docs, tmp_path / "train.spacy")
     job = make_job(tmp_path / "run", {OWN: True, "paths.train": train}, recipe="plain")
-    data = JobData.read(job, None, print)
-    cross_validate([job], data, 2, "folds", print)
-    held_out = assign_folds(data.train, 2, seed=0)[0]
+    job.run(api.crossval)
+    held_out = assign_folds(api.convert(train).docs, 2, seed=0)[0]
     models = {fold: job.output / f"members/plain/fold-{fold}/model-best" for fold in (1, 2)}
     assert [fold for fold, model in models.items() if "Zed" not in names(model)] == [held_out]
 
-    quantize_pipeline(str(models[1]), tmp_path / "int8", print)
+    api.quantize(models[1], tmp_path / "int8")
     assert names(tmp_path / "int8") == names(models[1])
     assert [span.text for span in spacy.load(tmp_path / "int8")("we met Ann in Rome.").ents] == [
         "Ann",

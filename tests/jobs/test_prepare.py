@@ -5,15 +5,16 @@ import pytest
 import spacy
 from spacy.tokens import DocBin
 
+from spacy_noisyner import api
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.jobs.prepare import find_data_set, prepare_corpus
-from spacy_noisyner.jobs.template import ROOT, write_project
+from spacy_noisyner.jobs.prepare import find_data_set
+from spacy_noisyner.jobs.recipe_files import ROOT
 
 
 def test_the_sample_is_labelled_from_its_terms_without_repairs_to_dev_or_test(tmp_path):
     files = find_data_set("sample", ROOT / "assets", "en")
-    _, dev, test = (summary for _, summary in prepare_corpus(files, tmp_path, "en"))
-    assert len(dev.splitlines()) == len(test.splitlines()) == 2
+    _, dev, test = api.prepare("sample", tmp_path, data_dir=ROOT / "assets")
+    assert dev.account.changes() == test.account.changes() == []
     docs = list(DocBin().from_disk(tmp_path / "train.spacy").get_docs(spacy.blank("en").vocab))
     assert len(docs) == len(files.train.read_text(encoding="utf-8").splitlines())
     assert {span.label_ for doc in docs for span in doc.ents} == {"PERSON", "ORG", "LOC"}
@@ -37,8 +38,8 @@ def test_a_wrong_name_or_language_is_refused(name, message):
 
 
 def test_a_project_is_never_written_over_another(tmp_path):
-    write_project(tmp_path)
+    api.init(tmp_path)
     shutil.rmtree(tmp_path / "configs")
     with pytest.raises(NoisyNerError, match=r"project\.yml exists already"):
-        write_project(tmp_path)
+        api.init(tmp_path)
     assert not (tmp_path / "configs").exists()

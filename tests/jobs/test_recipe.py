@@ -12,8 +12,8 @@ from spacy_noisyner.jobs.recipe import (
     load_recipe,
 )
 from spacy_noisyner.jobs.recipe_files import recipe_names
-from spacy_noisyner.jobs.train import train_recipe
 from tests import toy
+from tests.jobs.support import train_recipe
 
 TABLE_6 = {
     "conll03": (16, 50, 1e-5, 200, 1, 6000, 0.995, 0.9),

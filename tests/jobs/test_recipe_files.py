@@ -4,9 +4,9 @@ import sys
 import pytest
 from spacy.util import load_config
 
+from spacy_noisyner import api
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.jobs.recipe_files import ROOT, read_recipe, recipe_names
-from spacy_noisyner.jobs.template import write_project
 
 DOCUMENTED = """
 cnn cnn-small medical medical-crf medical-deep medical-lexicon medical-spans paper-conll03
@@ -35,7 +35,7 @@ def test_a_variant_keeps_its_bases_values_and_replaces_a_block_whole():
 
 
 def test_a_project_holds_every_recipe_whole(tmp_path):
-    write_project(tmp_path)
+    api.init(tmp_path)
     written = {path.stem: load_config(path) for path in (tmp_path / "configs").iterdir()}
     assert written == {name: read_recipe(name) for name in recipe_names()}
 

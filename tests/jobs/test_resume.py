@@ -11,10 +11,10 @@ import pytest
 from filelock import FileLock
 
 from spacy_noisyner.errors import Interrupted, NoisyNerError
-from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.training import checkpoint
 from spacy_noisyner.training.run import Run
 from tests import toy
+from tests.jobs.support import train_recipe
 
 # Schedules and accumulation have state of their own to get right on a resume.
 OVERRIDES = {
@@ -144,7 +144,7 @@ def test_a_changed_encoder_is_not_resumed_until_a_restart(make_job, tmp_path, ca
     job = make_job(tmp_path / "run", encoder=toy.save_encoder(tmp_path / "encoder", "bert"))
     train_until(job, 3, signal.SIGTERM)
     toy.save_encoder(tmp_path / "encoder", "bert", seed=1)
-    with pytest.raises(NoisyNerError, match="the encoder weights changed since"):
+    with pytest.raises(NoisyNerError, match="the pretrained weights changed since"):
         train_recipe(job)
     capsys.readouterr()
     assert train_recipe(replace(job, restart=True)).is_dir()
@@ -152,7 +152,7 @@ def test_a_changed_encoder_is_not_resumed_until_a_restart(make_job, tmp_path, ca
 
 
 def test_the_same_command_resumes_even_with_restart_and_a_killed_runs_leftovers(stopped, capsys):
-    for name in ("checkpoint.partial", "results"):
+    for name in ("new", "noisyner-data"):
         (stopped.output / "noisyner-unfinished" / name).mkdir()
     train_recipe(replace(stopped, restart=True, checkpoint_seconds=0))
     assert "Resuming from step 3" in capsys.readouterr().out
@@ -165,7 +165,7 @@ def test_a_disk_that_fills_keeps_the_last_checkpoint(stopped, unbroken, monkeypa
 
     with monkeypatch.context() as patch:
         patch.setattr(checkpoint, "save_file", write_half)
-        with pytest.raises(NoisyNerError, match="is full"):
+        with pytest.raises(NoisyNerError, match=r"checkpoint\.safetensors: no space is left"):
             train_recipe(replace(stopped, checkpoint_seconds=0))
     train_recipe(stopped)
     assert results(stopped) == unbroken

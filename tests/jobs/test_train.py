@@ -12,14 +12,14 @@ from spacy.tokens import DocBin
 
 from spacy_noisyner.corpus.account import Account
 from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.jobs.recipe_files import ROOT
 from spacy_noisyner.jobs.systems import kind_of
-from spacy_noisyner.jobs.template import ROOT
-from spacy_noisyner.jobs.train import TrainingJob, train_recipe
 from spacy_noisyner.models.transformer import TransformerEncoder
 from spacy_noisyner.sources.terms import TermMatcher, label_texts
 from spacy_noisyner.training import agreement
 from spacy_noisyner.training.run import Run
 from tests import toy
+from tests.jobs.support import TrainingJob, train_recipe
 
 CALLBACK = "training.before_update"
 MODEL = "components.noisy_ner.model"

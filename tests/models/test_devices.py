@@ -6,7 +6,6 @@ import spacy
 import torch
 
 from spacy_noisyner.corpus.passages import Passage
-from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.models import pretrained, transformer
 from spacy_noisyner.models.devices import to_device
 from spacy_noisyner.training.merging import MergingPhase
@@ -14,6 +13,7 @@ from spacy_noisyner.training.phase import LabelPhase, Ramp
 from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
 from spacy_noisyner.training.student import Student
 from tests import toy
+from tests.jobs.support import train_recipe
 
 CORPUS = [
     Passage(("we", "saw", "Ann"), np.eye(5, dtype=bool)[[0, 0, 3]]),

@@ -10,11 +10,11 @@ from spacy.vocab import Vocab
 from spacy_noisyner.corpus.passages import unlabelled_copy
 from spacy_noisyner.corpus.tags import TagSet
 from spacy_noisyner.errors import NoisyNerError
-from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.models.architectures import build_span_head
 from spacy_noisyner.models.spans import IndependentSpans
 from spacy_noisyner.training import noise
 from tests import toy
+from tests.jobs.support import train_recipe
 
 TAGS = TagSet(["LOC", "PER"])
 CLASSES = ("none", *TAGS.labels)

@@ -6,10 +6,10 @@ from spacy.training import Example
 
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.jobs.ensemble import build_ensemble
-from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.scoring.calibration import Calibration, fit_calibration
 from spacy_noisyner.sources.ballots import Entity
 from tests import toy
+from tests.jobs.support import train_recipe
 
 TEXT = "we saw Ann in Rome ."
 

@@ -8,9 +8,9 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from spacy_noisyner.audit import audit
-from spacy_noisyner.jobs.train import train_recipe
 from spacy_noisyner.training.label_rules import LabelRules, SetAside
 from tests import toy
+from tests.jobs.support import train_recipe
 from tests.training.support import marked
 
 ALL = LabelRules(True, True, True)

@@ -15,11 +15,11 @@ from spacy_noisyner.cli.app import app
 from spacy_noisyner.corpus.passages import Passage
 from spacy_noisyner.errors import Interrupted, NoisyNerError
 from spacy_noisyner.jobs import train
-from spacy_noisyner.jobs.template import ROOT
-from spacy_noisyner.jobs.train import train_recipe
+from spacy_noisyner.jobs.recipe_files import ROOT
 from spacy_noisyner.training import noise
 from spacy_noisyner.training.noise import NoiseEstimate, estimate_noise, strings_mostly_outside
 from spacy_noisyner.training.probe import entity_probabilities
+from tests.jobs.support import train_recipe
 
 CALLBACK = "training.before_update"
 LABELS = {"O": [1, 0, 0], "B": [0, 1, 0], "I": [0, 0, 1], "?": [1, 1, 1]}
