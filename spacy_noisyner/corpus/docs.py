@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import cast
 
 import numpy
-from spacy.attrs import ENT_IOB, IDX, LENGTH, ORTH
+from spacy.attrs import ENT_IOB, IDX, LENGTH, ORTH, SPACY
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.util import get_words_and_spaces
@@ -165,6 +165,12 @@ def token_edges(doc: Doc) -> tuple[list[int], list[int]]:
 def words_of(doc: Doc) -> list[str]:
     """Each token's text, several times faster than by way of Token objects."""
     return list(map(doc.vocab.strings.__getitem__, doc.to_array(ORTH).tolist()))
+
+
+def text_of(doc: Doc) -> str:
+    """`doc.text`, also several times faster."""
+    spaces = doc.to_array(SPACY).tolist()
+    return "".join([word + " " * space for word, space in zip(words_of(doc), spaces, strict=True)])
 
 
 def runs(mask: numpy.ndarray) -> list[list[int]]:

@@ -85,4 +85,7 @@ def _with_case(mention: Mark, string: str, text: str, places: list[tuple[int, in
         return sum(map(str.isupper, text[start:end])) >= sum(map(str.isupper, string))
 
     fitting = {place for place in places if has_capitals(*place)} or set(places)
-    return [Mark(*place, *mention[2:]) if place in fitting else Mark(*place) for place in places]
+    return [
+        mention._replace(start=start, end=end) if (start, end) in fitting else Mark(start, end)
+        for start, end in places
+    ]

@@ -75,7 +75,8 @@ class Names:
         return self._find(tuple(keys))
 
     def value(self, row: dict[str, Any], thing: str) -> Any:
-        return next((row[key] for key in self.of(row)[thing]), None)
+        keys = self._find(tuple(row))[thing]
+        return row[keys[0]] if keys else None
 
     def _keys(self, keys: tuple[str, ...]) -> Keys:
         by_name = {plain(key): key for key in reversed(keys)}

@@ -73,7 +73,8 @@ class Record:
 
     def with_marks(self, marks: list[Mark]) -> "Record":
         placed = [mark for mark in marks if mark.start != NOWHERE]
-        return replace(self, marks=placed, mentions=[m for m in marks if m.start == NOWHERE])
+        mentions = [mark for mark in marks if mark.start == NOWHERE]
+        return replace(self, marks=placed, mentions=mentions)
 
 
 def only_id(marks: Iterable[Mark]) -> str:

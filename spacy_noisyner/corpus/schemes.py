@@ -57,6 +57,9 @@ def name_tags(tags: Sequence[object], names: Sequence[str] | None, place: Place)
     """Tags as strings. A number is an index into `names`, and -100 is unknown."""
     named = []
     for tag in tags:
+        if tag == "O":
+            named.append("O")
+            continue
         if isinstance(tag, str) and tag.strip() and not re.fullmatch(r"-?\d+", tag):
             named.append(label_name(tag, place))
             continue
@@ -81,7 +84,7 @@ def name_tags(tags: Sequence[object], names: Sequence[str] | None, place: Place)
 class TagDecoder:
     """Decodes one file. What counts as a repair depends on the scheme that the file shows."""
 
-    def __init__(self, file: InputFile, first_tags: Sequence[object] | None = None) -> None:
+    def __init__(self, file: InputFile, first_tags: Collection[object] | None = None) -> None:
         sample = set(first_tags or ())
         self.outside = file.options.outside_tag or outside_tag(sample)
         # Without an O, nothing tells a background class such as OTHER from an entity type.

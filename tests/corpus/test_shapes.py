@@ -351,6 +351,7 @@ def test_workbooks(tmp_path, rows):
     book = openpyxl.Workbook()
     for row in rows:
         book.active.append(row)
+    book.create_sheet("About", 0).append(["Exported in May"])
     book.save(tmp_path / "a.xlsx")
     assert labelled(tmp_path / "a.xlsx") == EXPECTED
 
@@ -435,3 +436,21 @@ def test_brat_gives_an_entity_its_id(tmp_path):
     save(tmp_path / "a.txt", "zinc")
     [doc], _ = read(save(tmp_path / "a.ann", "T1\tX 0 4\tzinc\nN1\tReference T1 MeSH:D1\tZinc\n"))
     assert doc.ents[0].kb_id_ == "MeSH:D1"
+
+
+@pytest.mark.parametrize(
+    "row", ['7,  zinc,"[[2, 6, 1]]"', '7,"\n zinc","[[2, 6, 1]]"', '7, zinc, "[[0, 4, 1]]"']
+)
+def test_offsets_count_the_white_space_before_a_cells_text(tmp_path, row):
+    [text] = labelled(save(tmp_path / "a.csv", f"id,text,spans\n{row}\n"), strict=True)
+    assert text.strip() == "[zinc|1]"
+
+
+def test_entities_without_their_text_are_not_taken_for_records(tmp_path):
+    with pytest.raises(NoisyNerError, match="--text-column"):
+        read(save(tmp_path / "a.jsonl", [{"entities": [{"text": "zinc", "label": "DRUG"}]}]))
+
+
+def test_a_name_and_a_type_beside_a_note_are_no_entity(tmp_path):
+    with pytest.raises(NoisyNerError, match="no labels"):
+        read(save(tmp_path / "a.csv", "name,type,text\nAnn,letter,Dear Ann\n"))

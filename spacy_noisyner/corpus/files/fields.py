@@ -56,3 +56,7 @@ def meta_of(row: dict[str, Any], names: Names) -> dict[str, Any]:
     meta = row["meta"] if isinstance(row.get("meta"), dict) else {}
     text_id = names.value(row, "text_id")
     return meta if text_id is None else {"id": text_id, **meta}
+
+
+def all_are(values: list[Any], *kinds: type) -> bool:
+    return {*map(type, values)} <= {*kinds}

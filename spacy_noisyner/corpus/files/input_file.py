@@ -1,6 +1,6 @@
 """One file being read, with all that a reader needs to read it and to report on it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -21,6 +21,8 @@ HEAD_LINES = 500
 class Row(NamedTuple):
     place: Place
     cells: list[str]
+    # The cells with the white space at their edges, if any may start with some.
+    unstripped: Sequence[str] = ()
 
     def cell(self, index: int | None) -> str:
         return self.cells[index] if index is not None and index < len(self.cells) else ""

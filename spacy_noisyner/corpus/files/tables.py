@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
+from typing import Any
 
 from ...errors import NoisyNerError
 from ..account import Cause
@@ -20,6 +21,7 @@ HEADER_ROWS = 10
 _DELIMITERS = "\t;,|"
 
 HEADING = Cause("heading", "noted", "line", "a header, title or comment is skipped")
+OTHER_SHEET = Cause("sheet-skipped", "dropped", "sheet", "the sheet has no text column")
 
 
 def sheets(file: InputFile) -> Iterator[tuple[str, Iterator[Row]]]:
@@ -54,7 +56,9 @@ def delimited_rows(file: InputFile, delimiter: str) -> Iterator[Row]:
     # Programs write TSV with no quoting at all, so there a stray quote is text.
     quoted = delimiter != "\t" or _is_well_quoted(file)
     for row in _parse(file, delimiter, quoted):
-        if any(row.cells) and not (row.place.line == 1 and row.cells[0].startswith("sep=")):
+        first = row.cell(0)
+        is_fence = first.startswith("```") and len(row.cells) == 1 and "\n" not in first
+        if any(row.cells) and not (is_fence or (row.place.line == 1 and first.startswith("sep="))):
             yield row
 
 
@@ -83,22 +87,23 @@ def _is_well_quoted(file: InputFile) -> bool:
 def _parse(file: InputFile, delimiter: str, quoted: bool) -> Iterator[Row]:
     # Spaces after a closing quote are stray, but the strict parser would stop at them.
     stray = re.compile(f'(?<=[^"{re.escape(delimiter)} ]") +(?={re.escape(delimiter)}|\r?$)')
-    lines = (text for _, text in file.lines(keep_ends=True))
-    reader = csv.reader(
-        (
-            stray.sub("", text) if '" ' in text and not text.count('"') % 2 else text
-            for text in lines
-        ),
-        delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
-    )
+    indented = re.compile(rf'(^|{re.escape(delimiter)})"?\s')
+    dialect: dict[str, Any] = {"delimiter": delimiter, "quotechar": '"' if quoted else None}
+    own_lines: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for _, text in file.lines(keep_ends=True):
+            own_lines.append(text)
+            yield stray.sub("", text) if '" ' in text and not text.count('"') % 2 else text
+
+    reader = csv.reader(lines(), skipinitialspace=True, strict=True, **dialect)
     line = 1
     try:
         for cells in reader:
-            yield Row(file.at(line), [cell.strip() for cell in cells])
+            typed = csv.reader(own_lines, **dialect) if indented.search(own_lines[0]) else None
+            yield Row(file.at(line), [cell.strip() for cell in cells], next(typed) if typed else ())
             line = reader.line_num + 1
+            own_lines.clear()
     except csv.Error as error:
         raise file.at(line).error(
             f"the quotes in this row do not pair up ({error}). Close the cell's quotes, "

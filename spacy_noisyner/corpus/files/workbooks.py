@@ -43,7 +43,7 @@ def _sheet_rows(file: InputFile, sheet: Any, name: str) -> Iterator[Row]:
     while True:
         with _workbook_faults(file):
             batch = [
-                Row(Place(name, line), [_cell_text(cell) for cell in cells])
+                Row(Place(name, line), [*map(_cell_text, cells)], [str(x.value) for x in cells])
                 for line, cells in islice(rows, 1000)
             ]
         if not batch:

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from typing import Any, BinaryIO
 
 from ..account import Account
-from ..docs import CUTS_KEY, META_KEY, marks_of, token_edges
+from ..docs import CUTS_KEY, META_KEY, marks_of, text_of, token_edges
 from ..files.json_rows import json_bytes
 from ..records import Mark
 from . import PlacedDocs
@@ -17,7 +17,7 @@ UNKNOWN_KEY = "unknown"
 
 def write_jsonl(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
     for place, doc in docs:
-        text, marks = doc.text, marks_of(doc)
+        text, marks = text_of(doc), marks_of(doc)
         row: dict[str, Any] = {"text": text}
         if doc.has_annotation("ENT_IOB") or any(mark.labels for mark in marks):
             row["spans"] = [_span(mark, text) for mark in marks if len(mark.labels) == 1]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from ..files.input_file import HEAD_LINES, InputFile, Row
-from ..files.tables import HEADER_ROWS, WORKBOOK_SUFFIXES, sheets
+from ..files.tables import HEADER_ROWS, OTHER_SHEET, WORKBOOK_SUFFIXES, peek, sheets
 from ..names import Names
 from ..records import show
 from ..schemes import UNKNOWN_TAG, UNTYPED_LABEL, is_tag, outside_tag, parse_tag
@@ -44,13 +44,17 @@ class Layout:
 def token_rows(file: InputFile, delimiter: str, width: int = 2) -> Iterator[tuple[int, list[str]]]:
     """The cells of each row, with its line. A row of none ends a sentence."""
     if file.suffix in WORKBOOK_SUFFIXES:
-        return (row for _, sheet in sheets(file) for row in _sheet_rows(sheet))
+        return (row for _, sheet in sheets(file) for row in _sheet_rows(sheet, file))
     if delimiter in "|/":
         return _joined_rows(file, delimiter, width)
     return ((number, _split(line, delimiter)) for number, line in file.lines())
 
 
-def _sheet_rows(rows: Iterable[Row]) -> Iterator[tuple[int, list[str]]]:
+def _sheet_rows(sheet: Iterator[Row], file: InputFile) -> Iterator[tuple[int, list[str]]]:
+    head, rows = peek(sheet)
+    if head and not any(any(row.cells[1:]) for row in head):
+        file.account.add(OTHER_SHEET, head[0].place)
+        return
     last = 0
     for row in rows:
         line = row.place.line or 0
@@ -73,7 +77,6 @@ def _split(line: str, delimiter: str) -> list[str]:
     """Only ASCII spaces and tabs are padding: U+3000 and NBSP are tokens."""
     # R quotes every cell, whatever the delimiter. No bare tag ends in a quote.
     if delimiter in ",;" or (line[:1] == '"' == line[-1:] and f'"{delimiter}"' in line):
-        line = line.replace("\0", "")
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     elif delimiter == "\t" and "\t" in line:
         cells = line.split("\t")
@@ -97,7 +100,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 def find_layout(file: InputFile) -> Layout:
     csv.field_size_limit(2**31 - 1)
-    delimiters = _DELIMITERS[:1]
+    delimiters: tuple[str, ...] = ("\t",)
     if file.suffix not in WORKBOOK_SUFFIXES:
         lines = [line for line in file.head if not line.startswith(("#", DOCSTART))] or file.head
         delimiters = tuple(
@@ -169,7 +172,7 @@ def _layout(file: InputFile, delimiter: str) -> Layout:
         doubt = f"no column is {names.asked['tag']!r}"
     elif not (chosen or outer):
         doubt = f"columns {' and '.join(str(index + 1) for index in rivals)} all look like tags"
-    elif not texts or texts[0] == tag:
+    elif not texts or texts[0] == tag or not any(columns[texts[0]]):
         doubt = "no column looks like text"
     elif not given("tag") and _has_types_apart(columns, tag, [i for i in others if i > texts[0]]):
         doubt = "the tags seem to have their prefixes and their types in separate columns"

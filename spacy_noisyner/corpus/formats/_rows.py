@@ -13,7 +13,15 @@ from ...errors import NoisyNerError
 from ..account import Cause
 from ..files.input_file import InputFile, Row
 from ..files.json_rows import depth, is_json, json_rows, unfenced
-from ..files.tables import HEADING, TABLE_SUFFIXES, WORKBOOK_SUFFIXES, check_width, peek, sheets
+from ..files.tables import (
+    HEADING,
+    OTHER_SHEET,
+    TABLE_SUFFIXES,
+    WORKBOOK_SUFFIXES,
+    check_width,
+    peek,
+    sheets,
+)
 from ..limits import MAX_JSON_DEPTH
 from ..names import Names, plain
 from ..records import Place, show
@@ -23,7 +31,6 @@ Placed = tuple[Place, dict[str, Any]]
 HEAD_ROWS = 200
 
 NO_TEXT = Cause("no-text", "dropped", "record", "the row's text cell is empty", routine=True)
-OTHER_SHEET = Cause("sheet-skipped", "dropped", "sheet", "the sheet has no text column")
 
 _LOOKS_CODED = re.compile(r"\s*(\[\s*([\[\]{(\"'\d-]|$)|\{\s*[\"'}])")
 _ITEM = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++"""
@@ -93,18 +100,17 @@ def _wrapped_records(row: dict[str, Any], names: Names) -> list[Any] | None:
     def is_record(item: Any) -> bool:
         if isinstance(item, dict):
             keys = names.of(item)
-            return bool(keys["text"] or keys["token"]) and not (keys["start"] or keys["end"])
-        return isinstance(item, list) and len(item) == 2 and isinstance(item[1], dict | list)
+            # An entity may have a "text" too.
+            is_entity = keys["start"] or any(isinstance(item[key], str) for key in keys["label"])
+            return bool(keys["text"] or keys["token"]) and not is_entity
+        return isinstance(item, list) and [*map(type, item)] in ([str, dict], [str, list])
 
     keys = names.of(row)
     if keys["token"] or any(not isinstance(row[key], list) for key in keys["text"]):
         return None
     lists = [value for value in row.values() if isinstance(value, list)]
     found = [value for value in lists if is_record(next(filter(None, value), None))]
-    has_prose = any(isinstance(value, str) and " " in value for value in row.values())
-    # Beside a text under an unknown key, a list of {"text": ...} is its entities.
-    is_entities = has_prose and any(row[key] is value for key in keys["spans"] for value in found)
-    return found[0] if len(found) == 1 and not is_entities else None
+    return found[0] if len(found) == 1 else None
 
 
 def _with_nested(row: dict[str, Any], names: Names) -> dict[str, Any]:
@@ -122,10 +128,13 @@ def _with_nested(row: dict[str, Any], names: Names) -> dict[str, Any]:
 def _table_rows(file: InputFile, names: Names) -> Iterator[Placed]:
     skipped: list[Row] = []
     found_any = False
+    # Beside a sheet with a header, one without is a note on the data.
+    heads = sheets(file.uncounted()) if file.suffix in WORKBOOK_SUFFIXES else ()
+    has_header = any((_find_header(peek(sheet)[0], names) or [0])[0] for _, sheet in heads)
     for _, sheet in sheets(file):
         head, rows = peek(sheet)
         found = _find_header(head, names)
-        if found is None:
+        if found is None or (has_header and not found[0]):
             skipped += sorted(head, key=lambda row: -sum(map(bool, row.cells)))[:1]
             continue
         found_any = True
@@ -139,6 +148,8 @@ def _table_rows(file: InputFile, names: Names) -> Iterator[Placed]:
             if file.suffix not in WORKBOOK_SUFFIXES and header:
                 check_width(row, len(header))
             cells = {name: str(row.cell(index)) for name, index in columns.items()}
+            for key in keys["text"] if file.wants_labels else ():
+                cells[key] = _indent(row, columns[key]) + cells[key]
             if (texts := keys["text"] + keys["token"]) and not any(map(cells.get, texts)):
                 file.account.add(NO_TEXT, row.place)
             elif not (start and row.cells == header):
@@ -151,6 +162,13 @@ def _table_rows(file: InputFile, names: Names) -> Iterator[Placed]:
                 "column that holds the texts."
             )
         file.account.add(OTHER_SHEET, row.place)
+
+
+def _indent(row: Row, column: int) -> str:
+    """Offsets count the white space before a text, unless it pads the other cells too."""
+    indents = [cell[: len(cell) - len(cell.lstrip())] for cell in row.unstripped]
+    is_own = len(indents) == len(row.cells) > 1 and sum(map(bool, indents)) == 1
+    return indents[column] if is_own and row.cell(column) else ""
 
 
 def _find_header(head: list[Row], names: Names) -> tuple[int, list[str]] | None:

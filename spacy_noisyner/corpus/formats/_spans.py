@@ -25,8 +25,8 @@ TWO_LABELS = Cause(
 
 _NESTED = ("char_interval", "points", "span", "offset", "offsets", "position", "location", "range")
 _GROUPS = ("mentions", "entities", "entitymentions", "strings", "values", "names")
-# These may hold a standard form, which is no check on the offsets.
-_NOT_QUOTES = ("name", "value", "entityname")
+# These may hold a standard form or a tokenizer's spelling, so are no check on the offsets.
+_LOOSE_QUOTES = ("name", "value", "entityname", "word")
 
 
 class SpanShapes:
@@ -34,7 +34,7 @@ class SpanShapes:
         self._file = file
         self._names = names
         # How many more pairs have had their string first than their label, by kind of pair.
-        self._string_first = {list: 0.5, dict: -0.5}
+        self._string_first: dict[type, float] = {list: 0.5, dict: -0.5}
 
     def marks(self, value: Any, record: Record, label: str | None = None) -> Iterator[Mark]:
         """`label` is that of the key above, in a file that lists its entities by label."""
@@ -71,8 +71,9 @@ class SpanShapes:
         if isinstance(item, dict):
             keys = self._names.of(item)
             # As in {"type": "DRUG", "mentions": ["zinc", "iron"]}.
-            groups = [key for key in item if plain(key) in _GROUPS and isinstance(item[key], list)]
-            if groups and keys["label"] and not keys["start"]:
+            lists = () if keys["start"] else (key for key in item if isinstance(item[key], list))
+            groups = [key for key in lists if plain(key) in _GROUPS]
+            if groups and keys["label"]:
                 label = label_name(item[keys["label"][0]], record.place)
                 yield from self.marks(item[groups[0]], record, label)
             elif label or keys["label"] or keys["start"] or len(item) != 1:
@@ -132,10 +133,9 @@ class SpanShapes:
             start, end = _on_tokens(item, record)
             quote = record.text[start:end]
         # LangExtract's other matches are of a part of the string, or of something like it.
-        if item.get("alignment_status") not in (None, "match_exact") and quote in record.text:
-            start = end = None
-        elif item.get("alignment_status") not in (None, "match_exact") and start is not None:
-            quote = None
+        if quote and item.get("alignment_status") not in (None, "match_exact"):
+            is_absent = start is not None and quote not in record.text
+            start, end, quote = (start, end, None) if is_absent else (None, None, quote)
         if not (label or label_key) or (start in (None, "") and quote is None):
             raise self._not_a_span(item, record)
         labels = item[label_key] if label_key else label
@@ -148,11 +148,9 @@ class SpanShapes:
             labels = [labels]
         # Prodigy's batch recipes give each span an answer. A refused one may have another type.
         labels = labels if item.get("answer", "accept") == "accept" else []
-        if start not in (None, "") and quote_key and plain(quote_key) in _NOT_QUOTES:
-            quote = quote if quote and quote in record.text else None
-        if start is not None and quote and quote_key == "word":
-            # A transformers pipeline gives its tokenizer's spelling.
-            quote = quote if quote in record.text else None
+        if start not in (None, "") and plain(quote_key or "") in _LOOSE_QUOTES:
+            is_there = quote and type(start) is int and record.text.startswith(quote, start)
+            quote = quote if is_there else None
         mark = self._mark(start, end, labels, quote, record)
         score, kb_id = value(item, "score"), value(item, "id")
         yield mark._replace(

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from spacy.tokens import Doc
 
 from ..account import Account, Cause
-from ..docs import META_KEY, STARTS_DOCUMENT_KEY, words_of
+from ..docs import META_KEY, STARTS_DOCUMENT_KEY, text_of, words_of
 from ..files.input_file import InputFile
 from ..files.tables import HEADING
 from ..labels import CANDIDATES_KEY
@@ -118,7 +118,7 @@ def _unusual_row(cells: list[str], layout: Layout, place: Place, account: Accoun
     if has_tag and (len(cells) == layout.width or layout.delimiter != " "):
         return cells
     is_odd = len(cells) != layout.width or cells[0] == "#" or "=" in "".join(cells)
-    if (cells[0].startswith("#") and is_odd) or tuple(cells) == layout.header:
+    if (cells[0].startswith(("#", "```")) and is_odd) or tuple(cells) == layout.header:
         account.add(HEADING, place, " ".join(cells))
         return []
     if len(cells) != layout.width:
@@ -136,7 +136,7 @@ def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
         if not rows:
             account.add(EMPTY, place)
             continue
-        if token_gap(doc.lang_).join(word for word, _ in rows) != doc.text.rstrip(" "):
+        if token_gap(doc.lang_).join(word for word, _ in rows) != text_of(doc).rstrip(" "):
             account.add(SPACING, place)
         for start, end in sorted({(x.start, x.end) for x in doc.spans.get(CANDIDATES_KEY, ())}):
             account.add(OPEN_TYPE, place, doc[start:end].text)

@@ -9,7 +9,7 @@ from spacy.vocab import Vocab
 from srsly.msgpack import Unpacker
 
 from ...errors import NoisyNerError
-from ..docs import marks_of
+from ..docs import marks_of, text_of
 from ..files.input_file import InputFile
 from ..labels import CANDIDATES_KEY
 from ..limits import MAX_UNPACKED_BYTES
@@ -24,7 +24,7 @@ def read(file: InputFile) -> Iterator[Record]:
         groups = [key for key, spans in doc.spans.items() if key != CANDIDATES_KEY and spans]
         if groups and not doc.ents:
             file.account.add(SPAN_GROUPS, place, groups[0])
-        yield Record(place, doc.text, marks_of(doc), doc=doc)
+        yield Record(place, text_of(doc), marks_of(doc), doc=doc)
 
 
 def docs_in(stored: DocBin, vocab: Vocab) -> Iterator[Doc]:

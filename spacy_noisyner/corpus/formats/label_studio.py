@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple
 
 from ..account import Account, Cause
-from ..docs import META_KEY, marks_of
+from ..docs import META_KEY, marks_of, text_of
 from ..files.fields import meta_of, objects, required
 from ..files.input_file import InputFile
 from ..files.json_rows import json_bytes
@@ -152,7 +152,7 @@ def write(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
     """For a project with <Labels name="label" toName="text"> and <Text name="text">."""
     stream.write(b"[")
     for number, (place, doc) in enumerate(docs):
-        text, marks = doc.text, marks_of(doc)
+        text, marks = text_of(doc), marks_of(doc)
         task: dict[str, Any] = {"data": {"text": text}, "annotations": []}
         if doc.has_annotation("ENT_IOB") or any(mark.labels for mark in marks):
             task["annotations"] = [{"result": [result_of(mark, text) for mark in marks]}]

@@ -5,24 +5,31 @@ They are the objects of a JSON file or the rows of a table, and `names.py` has t
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
 from ...errors import NoisyNerError
 from ..account import Cause
-from ..files.fields import label_name, meta_of, objects, optional_list, required, whole_number
+from ..files.fields import (
+    all_are,
+    label_name,
+    meta_of,
+    objects,
+    optional_list,
+    required,
+    whole_number,
+)
 from ..files.input_file import InputFile
-from ..files.json_rows import is_json, json_rows
 from ..files.tables import TABLE_SUFFIXES
 from ..names import Names, plain
 from ..options import CODE_POINTS, TOKENS, UTF16
 from ..records import Mark, Place, Record, show
-from ..schemes import UNKNOWN_TAG, TagDecoder, is_tag, name_tags
-from . import NAMES_FILE, SPAN_GROUPS, UNLABELLED, Format
-from ._jsonl_writer import UNKNOWN_KEY, write_jsonl
-from ._rows import HEAD_ROWS, Placed, decoded, first_rows, looks_coded, rows_of
+from . import SPAN_GROUPS, UNLABELLED
+from ._jsonl_writer import UNKNOWN_KEY
+from ._rows import HEAD_ROWS, Placed, decoded, looks_coded, rows_of
 from ._spans import SpanShapes, joined_pieces
+from ._tag_lists import TagLists, find_tokens
 
 NOT_ACCEPTED = Cause(
     "not-accepted", "dropped", "record", "the answer is not 'accept'", routine=True
@@ -42,7 +49,6 @@ NO_SPANS = Cause(
     routine=True,
 )
 
-_MAX_TAGS = 100_000
 # As JSON or Python print them: {"start": 5, (5, 12, "DRUG") or "aspirin": [[5, 12]].
 _SPANS = re.compile(
     r"""["']\w*(start|begin)\w*["']: ?\d+[,}]|[\[(]\d+, ?\d+, ?["']|": \[\[\d+, \d+\]"""
@@ -59,7 +65,6 @@ class RecordReader:
         # Labels that will be replaced need no repair, nor even to be understood.
         self._labels = file if file.wants_labels else file.uncounted()
         self._shapes = SpanShapes(self._labels, self._names)
-        self._tag_names = file.options.tag_names
 
     def read(self) -> Iterator[Record]:
         file, rows = self._file, rows_of(self._file)
@@ -67,10 +72,7 @@ class RecordReader:
         if not head:
             return
         self._text_name = self._find_text([row for _, row in head])
-        sample = [tag for _, row in head for tag in self._tags(row, self._words(row)) or ()]
-        if any(isinstance(tag, int) or str(tag).isdecimal() for tag in sample):
-            self._tag_names = self._tag_names or _names_beside(file)
-        self._decoder = TagDecoder(self._labels, None if self._tag_names else sample)
+        self._tags = TagLists(self._labels, self._names, [(x, self._words(x)) for _, x in head])
         rows = chain(head, rows)
         if file.wants_labels and all(self._is_one_span(row) for _, row in head):
             rows = self._grouped(rows)
@@ -135,24 +137,8 @@ class RecordReader:
     def _words(self, row: dict[str, Any]) -> list[Any] | None:
         for key in self._names.of(row)["token"]:
             words = decoded(row[key]) if self._is_table else row[key]
-            if isinstance(words, list) and (key != self._text_key(row) or _all(words, str)):
+            if isinstance(words, list) and (key != self._text_key(row) or all_are(words, str)):
                 return words
-        return None
-
-    def _tags(self, row: dict[str, Any], words: list[Any] | None) -> list[Any] | None:
-        """The first list that has a name for tags, and looks like tags."""
-        for key in self._names.of(row)["tag"]:
-            tags = decoded(row[key])
-            if isinstance(tags, str):
-                tags = re.split(r"[\s,]+", tags.strip())
-                if not any(is_tag(tag) and tag not in ("-", "B", "I") for tag in tags):
-                    continue
-            if not isinstance(tags, list) or not _all(tags, str, int, float):
-                continue
-            is_plain = any(isinstance(tag, str) and is_tag(tag) for tag in tags)
-            is_sure = words is not None and plain(key).startswith(("nert", "tag"))
-            if is_plain or is_sure or (tags and words and len(tags) == len(words)):
-                return tags
         return None
 
     def _record(self, row: dict[str, Any], place: Place) -> Record:
@@ -161,8 +147,8 @@ class RecordReader:
         if words is not None and (key is None or decoded(row[key]) == words):
             for word in (word for word in words if not isinstance(word, str)):
                 raise place.error(f"the token {show(word)} is not a string. Put it in quotes.")
-            record = self._decoder.record(words, [UNKNOWN_TAG] * len(words), place)
-            record.marks, record.unit = [], TOKENS
+            record = self._tags.decoder.record(words, ["O"] * len(words), place)
+            record.unit = TOKENS
         elif key is None:
             raise place.error(
                 f"no text was found in the record {show(row, 150)}. "
@@ -170,9 +156,9 @@ class RecordReader:
             )
         else:
             text = required(row, key, str, place)
-            record = Record(place, text, tokens=_tokens(words or [], text, place))
+            record = Record(place, text, tokens=find_tokens(words or [], text, place))
             record.unit = UTF16 if self._is_doccano else CODE_POINTS
-            if words and record.tokens is None and self._tags(row, words) is None:
+            if words and record.tokens is None and self._tags.find(row, words) is None:
                 self._file.account.add(TOKENS_DIFFER, place)
         if record.tokens and "cuts" in row:
             cuts = optional_list(row, "cuts", place)
@@ -184,8 +170,10 @@ class RecordReader:
     def _labelled(self, bare: Record, row: dict[str, Any]) -> list[Record]:
         """One record for each annotator of the row; none if it has no labels."""
         words = self._words(row)
-        if not self._names.asked["spans"] and (tags := self._tags(row, words)) is not None:
-            return [self._tagged(bare, words if words is not None else bare.text.split(), tags)]
+        if not self._names.asked["spans"] and (tags := self._tags.find(row, words)) is not None:
+            return [
+                self._tags.record(bare, words if words is not None else bare.text.split(), tags)
+            ]
         lists = self._span_lists(bare, row)
         # Prodigy hands our own keys back unchanged, though the annotator has now seen the text.
         is_answered = str(row.get("answer")).strip().lower() == "accept"
@@ -221,26 +209,10 @@ class RecordReader:
             records.append(record)
         return records
 
-    def _tagged(self, bare: Record, words: list[Any], tags: list[Any]) -> Record:
-        words = [str(word.get("text") if isinstance(word, dict) else word) for word in words]
-        if self._tag_names or not (self._decoder.outside == "0" and _all(tags, str)):
-            tags = name_tags(tags, self._tag_names, bare.place)
-        record = self._decoder.record(words, tags, bare.place)
-        record.meta, record.voice = bare.meta, bare.voice
-        if bare.unit != TOKENS and (tokens := _tokens(words, bare.text, bare.place)):
-            starts, ends = (
-                {old[side]: new[side] for old, new in zip(record.tokens or (), tokens, strict=True)}
-                for side in (0, 1)
-            )
-            record.marks = [
-                m._replace(start=starts[m.start], end=ends[m.end]) for m in record.marks
-            ]
-            record.text, record.tokens = bare.text, tokens
-        return record
-
     def _span_lists(self, bare: Record, row: dict[str, Any]) -> list[Any]:
         """The values that hold the row's entities, though they may be empty."""
-        keys, found, classes = self._names.of(row), [], []
+        keys, classes = self._names.of(row), []
+        found: list[Any] = []
         for thing in ("spans", "response"):
             for key in () if found else keys[thing]:
                 value = decoded(row[key])
@@ -249,7 +221,9 @@ class RecordReader:
                 elif key == "spans" and isinstance(value, dict) and _are_groups(value):
                     if any(value.values()) and not row.get("ents"):
                         self._labels.account.add(SPAN_GROUPS, bare.place, next(iter(value)))
-                elif isinstance(value, list) and _all(value, str) and self._may_class(key, value):
+                elif (
+                    isinstance(value, list) and all_are(value, str) and self._may_class(key, value)
+                ):
                     classes += [value] if value else []
                 elif isinstance(value, list | dict):
                     found.append(value)
@@ -269,7 +243,7 @@ class RecordReader:
         has_span = (keys["start"] and keys["end"]) or set(strings) - set(keys["label"][:1])
         return bool(key and keys["label"] and has_span)
 
-    def _grouped(self, rows: Iterable[Placed]) -> Iterable[Placed]:
+    def _grouped(self, rows: Iterable[Placed]) -> Iterator[Placed]:
         """One row for each text, from one for each span. They may be in any order."""
         texts: dict[tuple[str, ...], Placed] = {}
         for place, row in rows:
@@ -282,17 +256,13 @@ class RecordReader:
             span = {key: value for key, value in row.items() if key not in own}
             has_span = any(span.get(key) for key in keys["label"] + keys["mention"] + keys["end"])
             whole.setdefault(spans_key, []).extend([span] * has_span)
-        return texts.values()
-
-
-def _all(values: list[Any], *kinds: type) -> bool:
-    return {*map(type, values)} <= {*kinds}
+        return iter(texts.values())
 
 
 def _are_groups(spans: dict[str, Any]) -> bool:
     """In Doc.to_json(), "spans" is an object of span groups, and the entities are "ents"."""
     groups = list(spans.values())
-    return _all(groups, list) and all(
+    return all_are(groups, list) and all(
         isinstance(span, dict) and "label" in span for group in groups for span in group
     )
 
@@ -313,101 +283,3 @@ def _refuse_stray_spans(row: dict[str, Any], text_key: str | None, place: Place)
                 f"{show(key)} looks like spans, but is no usual name for them: {show(value)}. "
                 "Name the key that holds the entities with --spans-column."
             )
-
-
-def _tokens(words: list[Any], text: str, place: Place) -> list[tuple[int, int]] | None:
-    """Found by their text where they have one, since their offsets may be in either unit."""
-    tokens, position = [], 0
-    for token in words:
-        word = token.get("text") if isinstance(token, dict) else token
-        if word is None and isinstance(token, dict):
-            start, end = (
-                whole_number(token.get(k), f"a token's {k}", place) for k in ("start", "end")
-            )
-            word = text[start:end]
-        if not isinstance(word, str) or not word:
-            return None
-        start = text.find(word, position)
-        if start < 0 or text[position:start].strip():
-            return None
-        position = start + len(word)
-        tokens.append((start, position))
-        if isinstance(token, dict) and token.get("ws") and text.startswith(" ", position):
-            position += 1
-    return tokens if tokens and not text[position:].strip() else None
-
-
-def _names_beside(file: InputFile) -> list[str] | None:
-    mapping = file.beside(NAMES_FILE)
-    if not mapping.path.is_file():
-        return None
-    names: dict[int, str] = {}
-    for place, row in json_rows(mapping):
-        for name, value in required({NAMES_FILE: row}, NAMES_FILE, dict, place).items():
-            number = whole_number(value, f"the number of {show(name)}", place)
-            if number in names or not 0 <= number < _MAX_TAGS:
-                raise place.error(f"{show(name)} has the number {number}. Number the tags from 0.")
-            names[number] = label_name(name, place)
-    return [names.get(number, "") for number in range(max(names, default=-1) + 1)]
-
-
-def _is_doccano(row: dict[str, Any]) -> bool:
-    """spaCy's training data has the same triples, but under "entities"."""
-    if "spans" in row or "answer" in row:
-        return False
-    for key in ("label", "labels", "entities", "annotations"):
-        match row.get(key):
-            case [{"start_offset": _, "label": _}, *_]:
-                return True
-            case [[int(), *_], *_] if key != "entities":
-                return True
-    return False
-
-
-def _detect_doccano(file: InputFile) -> bool:
-    rows = first_rows(file)
-    # The file of a member who labelled nothing.
-    is_idle = all(
-        [] in (row.get("label"), row.get("labels"))
-        or (row.get("entities") == [] and "Comments" in row)
-        for row in rows
-    )
-    return bool(rows) and (is_idle or any(map(_is_doccano, rows)))
-
-
-def _format(name: str, rank: int, detect: Callable[[InputFile], bool], **more: Any) -> Format:
-    def read(file: InputFile) -> Iterator[Record]:
-        return RecordReader(file, is_doccano=name == "doccano").read()
-
-    def companion(file: InputFile) -> Any:
-        return file.path.with_name(NAMES_FILE)
-
-    return Format(name, read, detect, rank, companion=companion, **more)
-
-
-def _has_key(*keys: str) -> Callable[[InputFile], bool]:
-    return lambda file: any({*keys} <= {*row} for row in first_rows(file))
-
-
-def _detect_tokens(file: InputFile) -> bool:
-    names, rows = Names(file.options), first_rows(file)
-    return (
-        is_json(file)
-        and bool(rows)
-        and all(
-            isinstance(names.value(row, "token"), list) and names.value(row, "tag") is not None
-            for row in rows
-        )
-    )
-
-
-FORMATS = [
-    _format("bond", 20, _has_key("str_words")),
-    _format("ccks", 21, _has_key("originalText")),
-    _format("doccano", 30, _detect_doccano, has_voices=True),
-    _format("huggingface", 31, _detect_tokens),
-    _format(
-        "jsonl", 40, is_json, suffixes=(".jsonl", ".ndjson"), write=write_jsonl, has_voices=True
-    ),
-    _format("table", 90, lambda file: file.suffix in TABLE_SUFFIXES, suffixes=TABLE_SUFFIXES),
-]
