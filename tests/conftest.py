@@ -6,9 +6,15 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["OMP_NUM_THREADS"] = "1"
 
 import pytest
+from spacy.lang.en import English
 from spacy.tokens import DocBin
 
 from tests import toy
+
+# Building a tokenizer is most of the time of a tiny run, and contractions are most of that.
+English.Defaults.tokenizer_exceptions = {
+    text: tokens for text, tokens in English.Defaults.tokenizer_exceptions.items() if not tokens[1:]
+}
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -44,7 +45,7 @@ def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
                 f"The config '{recipe}' needs nlp.lang and [components]. Start from a copy of "
                 "scdl.cfg, which `noisyner init` writes."
             )
-        config.setdefault("nlp", {})["lang"] = blank_language(lang)("").lang_
+        config.setdefault("nlp", {})["lang"] = _usable_language(lang)
         if config["nlp"].get("tokenizer") == {"@tokenizers": DEFAULT_TOKENIZER}:
             del config["nlp"]["tokenizer"]
         sourced = get_sourced_components(config)
@@ -171,6 +172,12 @@ def config_errors(recipe: str) -> Iterator[None]:
         yield
     except (ConfigValidationError, RegistryError, configparser.Error, UnicodeDecodeError) as error:
         raise ConfigError(f"The config '{recipe}' is not valid.\n{str(error).strip()}") from error
+
+
+@cache
+def _usable_language(lang: str) -> str:
+    """Its code as spaCy spells it, once its tokenizer has proved to work."""
+    return blank_language(lang)("").lang_
 
 
 def _encoder_path(config: Config, model: str) -> str | None:
