@@ -129,6 +129,12 @@ def test_a_latin_word_in_chinese_is_whole(label):
     ]
 
 
+def test_a_korean_name_is_found_before_its_particle(tmp_path):
+    matcher = TermMatcher.from_path(save(tmp_path / "DRUG.txt", "아스피린"), language("xx"))
+    doc = Doc(language("xx").vocab, ["아스피린", "을"], [False, False])
+    assert shown([matcher(doc)]) == ["[아스피린|DRUG]을"]
+
+
 def test_turkish_case(label):
     terms = rows(["ibuprofen", "ılık su"], "X") + "kır,A\nkir,B\n"
     assert label(terms, "İbuprofen'i IBUPROFEN ILIK SU ilik su kır KİR", lang="tr") == [

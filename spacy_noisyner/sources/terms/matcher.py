@@ -24,8 +24,10 @@ T = TypeVar("T")
 
 # So much text is read ahead, to see how it writes the terms before any is labelled.
 _CHARACTERS_AHEAD = 200_000
-# Where each character is a token, CT would be found in ACTH. A unit may follow its number.
-_INSIDE_WORD = re.compile(rf"(?<=\d)\d|(?<={WORD_CHAR})(?<!\d)(?!\d){WORD_CHAR}").match
+# Where each character is a token, CT would be found in ACTH. A unit may follow its number, and
+# a Korean name takes its particle with no space between.
+_LETTER = rf"(?![\d가-힣]){WORD_CHAR}"
+_INSIDE_WORD = re.compile(rf"(?<=\d)\d|(?<={_LETTER}){_LETTER}").match
 
 
 class TermMatcher:
