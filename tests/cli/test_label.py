@@ -4,7 +4,7 @@ import pytest
 
 from spacy_noisyner.cli.label import label
 from spacy_noisyner.errors import NoisyNerError
-from tests.corpus.support import EXPORTS, labelled, run, save
+from tests.corpus.support import EXPORTS, labelled, run, save, span_row
 
 
 def test_help_has_an_example():
@@ -32,3 +32,24 @@ def test_no_match_leaves_no_output(tmp_path):
     with pytest.raises(NoisyNerError, match="No term matches"):
         run(label, texts, "--terms", terms, "-o", tmp_path / "out.spacy")
     assert set(tmp_path.iterdir()) == {texts, terms}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("notes.csv", "id,text\n7,Zn or sinkki\n"),
+        ("notes.jsonl", [{"text": "Zn or sinkki"}]),
+        ("notes.jsonl", [span_row("Zn or sinkki", (3, 5, "OLD"))]),
+    ],
+)
+def test_flags_name_the_lists_columns_and_ids_reach_the_output(tmp_path, name, content):
+    texts = save(tmp_path / name, content)
+    terms = save(tmp_path / "a.csv", "Tunnus,Sana,Lyhenne,Muu,Laji\nK2,zinc,Zn,sinkki,DRUG\n")
+    flags = ["--term-column", "Sana", "--label-column", "Laji", "--id-column", "Tunnus"]
+    flags += ["--synonym-column", "Lyhenne", "--synonym-column", "Muu"]
+    run(label, texts, "--terms", terms, *flags, "-o", tmp_path / "out.jsonl")
+    spans = json.loads((tmp_path / "out.jsonl").read_text())["spans"]
+    assert [(span["text"], span["label"], span["kb_id"]) for span in spans] == [
+        ("Zn", "DRUG", "K2"),
+        ("sinkki", "DRUG", "K2"),
+    ]
