@@ -20,7 +20,7 @@ from spacy_noisyner.training.label_rules import LabelRules, SetAside
 from spacy_noisyner.training.noise import estimate_noise
 from spacy_noisyner.training.trainer import passages_of
 
-FIELDS = ("kind", "missed", "strays", "borderline")
+FIELDS = ("kind", "missed", "spurious", "borderline")
 
 
 def main() -> None:

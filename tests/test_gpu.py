@@ -17,7 +17,7 @@ from spacy_noisyner.cli.app import app
 from spacy_noisyner.corpus.passages import Passage
 from spacy_noisyner.errors import Interrupted
 from spacy_noisyner.training.merging import MergingPhase
-from spacy_noisyner.training.phase import LabelPhase, Ramp
+from spacy_noisyner.training.phase import Ramp, SupervisedPhase
 from spacy_noisyner.training.run import Run
 from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
 from spacy_noisyner.training.student import Student
@@ -85,7 +85,7 @@ def test_the_host_does_not_wait_while_a_network_learns(bert, head):
     students, steps = [Student(tagger)], range(4)
     settings = DenoisingSettings(0.9, 0.9, 0.5, None, True, True, True, True)
     for phase in (
-        LabelPhase("warm-up", students, steps, Ramp(steps, 0), [None]),
+        SupervisedPhase("warm-up", students, steps, Ramp(steps, 0), [None]),
         scdl := DenoisingPhase(students, steps, Ramp(steps, 0), corpus, settings),
         MergingPhase(scdl, 1.0, corpus, steps_in_epoch=1, seed=0),
     ):

@@ -1,7 +1,6 @@
-"""`noisyner audit`: from a corpus and a model, or predictions, to findings and their files."""
+"""From a corpus and a model, or predictions, to an audit."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from spacy.language import Language
@@ -9,14 +8,15 @@ from spacy.tokens import Doc
 
 from ..corpus.account import Account, printable
 from ..corpus.language import blank_language, load_pipeline
+from ..corpus.options import NO_OPTIONS, ReadOptions
 from ..corpus.predicting import predictions as predict
 from ..corpus.progress import with_progress
-from ..corpus.reading import ReadOptions, read_docs
+from ..corpus.reading import read_docs
 from ..corpus.tags import labels_in
 from ..corrections.evidence import in_order_of
 from ..errors import NoisyNerError
+from ..log import logger
 from ..pipeline.base import without_threshold
-from ..training.label_rules import LabelRules
 from ..training.results import MODEL
 from .opinions import Opinions
 from .result import Audit
@@ -25,106 +25,100 @@ from .run_record import RunRecord
 Corpus = str | Path | Iterable[Doc]
 
 
-@dataclass(frozen=True)
-class AuditJob:
-    train: Corpus
-    model: str | Path | None = None
-    predictions: Corpus | None = None
-    lang: str | None = None
-    options: ReadOptions = ReadOptions()  # noqa: RUF009
-    say: Callable[[str], None] = lambda line: None
-
-    @property
-    def pipeline(self) -> str | None:
-        if self.model and Path(self.model, MODEL).is_dir():
-            return str(Path(self.model, MODEL))
-        return str(self.model) if self.model else None
-
-    def run(self) -> tuple[Audit, RunRecord | None]:
-        if (self.pipeline is None) == (self.predictions is None):
-            raise NoisyNerError(
-                "An audit needs a model or predictions, and not both. Give a run's folder as "
-                "--model, or the out-of-fold.spacy of `noisyner crossval` as --predictions."
-            )
-        if self.pipeline:
-            return self._with_model(without_threshold(load_pipeline(self.pipeline)))
-        nlp = blank_language(self.lang or "en")
-        docs = self._read(self.train, nlp)
-        # The reading flags are for the training file, and would misread a DocBin.
-        is_docbin = _name(self.predictions, "").endswith(".spacy")
-        reader = (
-            replace(self, options=ReadOptions(strict=self.options.strict)) if is_docbin else self
-        )
-        found = reader._read(self.predictions or (), nlp)
-        names = _name(self.train, "the corpus"), _name(self.predictions, "the predictions")
-        self._require_labels(docs, labels_in(found), names[1], every=False)
-        opinions = self._opinions(docs, in_order_of(docs, found, *names))
-        # Predictions do not say how their models were trained, so assume the default recipe.
-        rules = LabelRules(stop_word_rule=True, edge_rule=True, calendar_rule=True)
-        return Audit(docs, opinions.without_set_aside(docs, rules, nlp.lang)), None
-
-    def _with_model(self, nlp: Language) -> tuple[Audit, RunRecord | None]:
-        if self.lang not in (None, nlp.lang):
-            raise NoisyNerError(f"{self.model} is for '{nlp.lang}'. Leave out --lang {self.lang}.")
-        docs, run = self._read(self.train, nlp), RunRecord.beside(nlp.path)
-        known = {label for labels in nlp.pipe_labels.values() for label in labels}
-        self._require_labels(docs, known, str(self.model), every=True)
-        if run and (opinions := run.opinions_on(docs)):
-            self.say(f"Using the final networks' probabilities, which {run.folder} has kept.")
-        else:
-            self.say(
-                f"No run has kept probabilities for these words, so {self.pipeline} tags them."
-            )
-            opinions = self._opinions(docs, predict(nlp, docs))
-            opinions = opinions.without_set_aside(docs, LabelRules.of_config(nlp.config), nlp.lang)
-        return Audit(docs, opinions), run
-
-    def _opinions(self, docs: Sequence[Doc], found: Sequence[Doc]) -> Opinions:
-        if foreign := printable(", ".join(sorted(labels_in(found) - labels_in(docs)))):
-            self.say(f"Warning: the corpus never has {foreign}, so those predictions are ignored.")
-        return Opinions.from_predictions(docs, found)
-
-    def _read(self, corpus: Corpus, nlp: Language) -> list[Doc]:
-        if isinstance(corpus, str | Path):
-            account = Account()
-            docs = list(
-                with_progress(read_docs(Path(corpus), nlp, self.options, account), "Reading")
-            )
-            self.say(f"{corpus}:\n{account.summary()}")
-        else:
-            docs = list(corpus)
-        if not labels_in(docs):
-            raise NoisyNerError(
-                f"There are no entities in {_name(corpus, 'the docs')}. Give labelled text, such "
-                "as `noisyner label` writes."
-            )
-        return docs
-
-    def _require_labels(
-        self, docs: Sequence[Doc], known: set[str], source: str, *, every: bool
-    ) -> None:
-        """Predictions may lack a rare label by chance, but a model must know them all."""
-        labels = labels_in(docs)
-        strange = labels - known
-        if strange and (every or strange == labels):
-            ours, theirs = (printable(", ".join(sorted(side))) for side in (strange, known))
-            raise NoisyNerError(
-                f"{_name(self.train, 'The corpus')} has {ours}, and {source} has only "
-                f"[{theirs}], so all of those would look wrong. Use a model that was trained on "
-                "these labels."
-            )
-
-
 def audit(
     train: Corpus,
     *,
     model: str | Path | None = None,
     predictions: Corpus | None = None,
     lang: str | None = None,
+    options: ReadOptions = NO_OPTIONS,
 ) -> Audit:
-    """Find the wrong labels of `train`, by a run or pipeline, or by out-of-fold predictions."""
-    return AuditJob(train, model, predictions, lang).run()[0]
+    """Find the labels that look wrong.
+
+    train: The labelled text to check: a path, or Docs.
+    model: A finished run's folder, or any pipeline.
+    predictions: In place of `model`, out-of-fold predictions for the same texts.
+    lang: With `predictions`, the language's code, if it is not "en".
+    options: How to read the files.
+    """
+    if (pipeline := pipeline_of(model)) and predictions is None:
+        return _against_model(train, pipeline, lang, options)
+    if predictions is not None and not pipeline:
+        return _against_predictions(train, predictions, blank_language(lang or "en"), options)
+    raise NoisyNerError(
+        "An audit needs a model or predictions, and not both. Give a run's folder as --model, or "
+        "the out-of-fold.spacy of `noisyner crossval` as --predictions."
+    )
 
 
-def _name(corpus: Corpus | None, otherwise: str) -> str:
+def pipeline_of(model: str | Path | None) -> str | None:
+    """A run's folder stands for the pipeline in it."""
+    if model and Path(model, MODEL).is_dir():
+        return str(Path(model, MODEL))
+    return str(model) if model else None
+
+
+def _against_model(train: Corpus, pipeline: str, lang: str | None, options: ReadOptions) -> Audit:
+    nlp = without_threshold(load_pipeline(pipeline))
+    if lang not in (None, nlp.lang):
+        raise NoisyNerError(f"{pipeline} is for '{nlp.lang}'. Leave out --lang {lang}.")
+    docs, run = _read(train, nlp, options), RunRecord.beside(nlp.path)
+    known = {label for labels in nlp.pipe_labels.values() for label in labels}
+    if strange := labels_in(docs) - known:
+        raise _other_labels(train, strange, pipeline, known)
+    if run and (opinions := run.opinions_on(docs)):
+        logger.info(f"Using the final networks' probabilities, which {run.folder} has kept.")
+        return Audit(docs, opinions, run)
+    logger.info(f"No run has kept probabilities for these words, so {pipeline} tags them.")
+    return Audit(docs, _opinions(docs, predict(nlp, docs), nlp), run)
+
+
+def _against_predictions(
+    train: Corpus, predictions: Corpus, nlp: Language, options: ReadOptions
+) -> Audit:
+    docs = _read(train, nlp, options)
+    names = _name(train, "the corpus"), _name(predictions, "the predictions")
+    # The reading flags are for the training file, and would misread a DocBin.
+    is_docbin = names[1].endswith(".spacy")
+    found = _read(predictions, nlp, ReadOptions(strict=options.strict) if is_docbin else options)
+    # Unlike a model, predictions may lack a rare label by chance.
+    if labels_in(docs).isdisjoint(labels_in(found)):
+        raise _other_labels(train, labels_in(docs), names[1], labels_in(found))
+    return Audit(docs, _opinions(docs, in_order_of(docs, found, *names), nlp))
+
+
+def _opinions(docs: Sequence[Doc], found: Sequence[Doc], nlp: Language) -> Opinions:
+    if foreign := _listed(labels_in(found) - labels_in(docs)):
+        logger.info(f"Warning: the corpus never has {foreign}, so those predictions are ignored.")
+    return Opinions.from_predictions(docs, found).without_set_aside(docs, nlp.config)
+
+
+def _read(corpus: Corpus, nlp: Language, options: ReadOptions) -> list[Doc]:
+    if isinstance(corpus, str | Path):
+        account = Account()
+        docs = list(with_progress(read_docs(Path(corpus), nlp, options, account), "Reading"))
+        logger.info(f"{corpus}:\n{account.summary()}")
+    else:
+        docs = list(corpus)
+    if not labels_in(docs):
+        raise NoisyNerError(
+            f"There are no entities in {_name(corpus, 'the docs')}. Give labelled text, such as "
+            "`noisyner label` writes."
+        )
+    return docs
+
+
+def _other_labels(train: Corpus, strange: set[str], source: str, known: set[str]) -> NoisyNerError:
+    return NoisyNerError(
+        f"{_name(train, 'The corpus')} has {_listed(strange)}, and {source} has only "
+        f"[{_listed(known)}], so all of those would look wrong. Use a model that was trained on "
+        "these labels."
+    )
+
+
+def _listed(labels: set[str]) -> str:
+    return printable(", ".join(sorted(labels)))
+
+
+def _name(corpus: Corpus, otherwise: str) -> str:
     return str(corpus) if isinstance(corpus, str | Path) else otherwise

@@ -1,17 +1,20 @@
 """A probability for each tag of each word: all that an audit knows besides the labels."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from spacy.tokens import Doc
+from thinc.api import Config
 
 from ..corpus.docs import marks_of
 from ..corpus.passages import Passage
 from ..corpus.progress import with_progress
-from ..corpus.tags import OUTSIDE, Tags, TagSet, labels_in, visible_tokens
-from ..training.label_rules import LabelRules, SetAside
+from ..corpus.tags import OUTSIDE, Tags, TagSet, Words, labels_in, visible_tokens
+from ..log import logger
+from ..training.label_rules import LabelRules, SetAside, list_counts
 
 # For what a prediction does not say how sure it is of, which includes every O.
 USUAL_CONFIDENCE = 0.8
@@ -37,10 +40,22 @@ class Opinions:
         rows[np.arange(len(rows)), tags] = shares
         return cls(tag_set, rows, tags)
 
-    def without_set_aside(self, docs: Sequence[Doc], rules: LabelRules, lang: str) -> "Opinions":
-        """With no opinion on the labels that training set aside: no network saw those."""
+    def without_set_aside(self, docs: Sequence[Doc], config: Config) -> "Opinions":
+        """With no opinion on the labels that training set aside, since no network saw those.
+
+        `config` is the model's. Unless it has a callback to say otherwise, all the rules were on.
+        """
+        callback = config["training"].get("before_update")
+        rules = LabelRules(
+            *(not callback or bool(callback.get(f.name)) for f in fields(LabelRules))
+        )
         corpus = [_passage(doc, self.tag_set) for doc in docs]
-        left = map(SetAside(rules, corpus, lang), corpus)
+        left = map(set_aside := SetAside(rules, corpus, config["nlp"]["lang"]), corpus)
+        if counts := sum(set_aside.counts.values(), Counter[Words]()):
+            logger.info(
+                f"The audit does not judge {counts.total():,} labels that the label rules set "
+                f"aside. Check the commonest yourself: {list_counts(counts, 10)}."
+            )
         changed = [(a.allowed != b.allowed).any(axis=1) for a, b in zip(corpus, left, strict=True)]
         rows = np.where(np.concatenate(changed)[:, None], np.nan, self.probabilities)
         return replace(self, probabilities=rows)

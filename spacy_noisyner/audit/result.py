@@ -16,13 +16,18 @@ from .findings import Finding, Sentence, examine
 from .groups import Group, NewTerm, group_findings, propose_terms
 from .opinions import Opinions
 from .review import choose_for_review
+from .run_record import RunRecord
 
 
 class Audit:
     """Every list is worst first. A `record` is an index into `docs`."""
 
-    def __init__(self, docs: Sequence[Doc], opinions: Opinions) -> None:
+    def __init__(
+        self, docs: Sequence[Doc], opinions: Opinions, run: RunRecord | None = None
+    ) -> None:
         self.docs = docs
+        # That of the model, if it still lies in its run's folder.
+        self.run = run
         self.labels = opinions.tag_set.labels
         self.sentences: list[Sentence] = sorted(examine(docs, opinions), key=lambda s: -s.score)
         findings = (finding for sentence in self.sentences for finding in sentence.findings)

@@ -18,7 +18,6 @@ from ..errors import NoisyNerError
 from ..output import digest
 from ..scoring.comparison import Comparison
 from ..training import results
-from ..training.label_rules import LabelRules
 from ..training.selection import META_KEY
 from .opinions import Opinions
 
@@ -70,8 +69,7 @@ class RunRecord:
             raise _damaged(self.folder, error) from error
         tag_set = TagSet([tag.removeprefix("B-") for tag in header["tags"][1::2]])
         opinions = Opinions(tag_set, np.mean(arrays, axis=0, dtype=np.float32))
-        rules = LabelRules.of_config(self.config)
-        return opinions.without_set_aside(docs, rules, self.config["nlp"]["lang"])
+        return opinions.without_set_aside(docs, self.config)
 
 
 def digest_of_words(docs: Iterable[Doc]) -> str:

@@ -1,6 +1,5 @@
 """Finds the records and sentences of one corpus in another, whatever their tokens and labels."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain, groupby
@@ -12,6 +11,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..errors import NoisyNerError
+from ..log import logger
 from .normalization import text_key
 from .passages import (
     CONTINUES_RECORD_KEY,
@@ -22,8 +22,6 @@ from .passages import (
     unlabelled_copy,
 )
 from .tags import Words, visible_tokens, visible_words
-
-logger = logging.getLogger("spacy_noisyner")
 
 # Fewer words, such as a heading or what an abbreviation cuts off, are in other sentences by chance.
 FEWEST_WORDS = 5

@@ -8,12 +8,11 @@ from typing import Any
 from openpyxl import Workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
-from ..audit.auditing import AuditJob
+from ..audit import auditing
 from ..audit.findings import Finding
 from ..audit.groups import Group, NewTerm
 from ..audit.result import Audit
 from ..audit.review_files import write_review_files
-from ..audit.run_record import RunRecord
 from ..corpus.account import Account
 from ..corpus.files.json_rows import json_bytes
 from ..corpus.formats import all_formats, choose_writer
@@ -64,33 +63,36 @@ def audit(
     given: list[Any] = [
         Path(e) if isinstance(e, str | PathLike) else e for e in (train, predictions)
     ]
-    job = AuditJob(given[0], fspath(model) if model else None, given[1], lang, options, logger.info)
+    pipeline = auditing.pipeline_of(fspath(model) if model else None)
     folder = None
     if output:
         choose_writer(Path(output), to)
         files = files_read((each for each in given if isinstance(each, Path)), options)
-        folder = StampedFolder(Path(output), STAMP, [*files, *pipeline_folders(job.pipeline)])
+        folder = StampedFolder(Path(output), STAMP, [*files, *pipeline_folders(pipeline)])
     use_gpu(gpu_id)
-    found, run = job.run()
+    found = auditing.audit(
+        given[0], model=pipeline, predictions=given[1], lang=lang, options=options
+    )
     if not folder:
         return AuditResult(found, None)
     name, losses = f"repaired{all_formats()[to].suffixes[0]}", Account()
     with folder.write() as draft:
         docs = with_progress(found.repaired(min_score), "Writing")
         write_docs(docs, draft / name, to, losses, name=str(folder.path / name))
-        _write_files(draft, found, run, review)
+        _write_files(draft, found, review)
     for line in losses.changes():
         logger.info(line)
     return AuditResult(found, folder.path / REPORT)
 
 
-def _write_files(folder: Path, audit: Audit, run: RunRecord | None, n_for_review: int) -> None:
+def _write_files(folder: Path, audit: Audit, n_for_review: int) -> None:
     sentence_of = {id(each): s.text for s in audit.sentences for each in s.findings}
     findings = (_finding_row(each) | {"sentence": sentence_of[id(each)]} for each in audit.findings)
     _write_rows(folder / "findings.jsonl", findings)
     _write_rows(folder / "findings-by-string.jsonl", map(_group_row, audit.groups))
     _write_terms(folder / "new-terms.xlsx", audit.new_terms)
     write_review_files(folder / "review", audit.for_review(n_for_review), audit.labels)
+    run = audit.run
     page = render_report(
         "Audit of the labels",
         audit.docs[0].lang_,

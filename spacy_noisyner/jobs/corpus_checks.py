@@ -9,9 +9,9 @@ from thinc.api import Config
 
 from ..corpus.tags import labels_in, visible_words
 from ..errors import NoisyNerError
+from ..log import logger
 from ..training.corpus import Corpus
 from ..training.inputs import resolve_clean_corpus, resolve_corpora
-from ..training.log import logger
 from .setting_checks import clean_corpus_name
 
 

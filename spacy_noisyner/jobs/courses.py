@@ -16,7 +16,7 @@ from ..log import logger
 from ..training import checkpoint
 from ..training.callbacks import RunCallback
 from ..training.inputs import count_steps, count_steps_in_epoch, resolve_corpora
-from ..training.log import Timer
+from ..training.log import progress
 from ..training.prediction import tag_probabilities
 from ..training.selection import META_KEY
 from ..training.trainer import passages_of
@@ -86,7 +86,7 @@ class StockCourse:
         self._evaluate = create_evaluation_callback(
             nlp, lambda _: self._dev, settings["score_weights"]
         )
-        self._timer = Timer()
+        self._bar = progress("Training", self._n_steps, "step")
         self.step = self._best_step = 0
         self.metrics: list[dict[str, Any]] = []
         self._best: tuple[float, dict[str, Any]] = 0.0, {}
@@ -97,8 +97,7 @@ class StockCourse:
 
     def after_step(self) -> bool:
         self.step += 1
-        if self._timer.is_due():
-            logger.info(f"Training: step {self.step:,}/{self._n_steps:,}")
+        self._bar.update()
         is_last = self.step == self._n_steps
         if not (is_last or (self._dev and self.step % self._settings["eval_frequency"] == 0)):
             return False
@@ -108,6 +107,7 @@ class StockCourse:
         return is_last or 0 < self._settings["patience"] <= self.step - self._best_step
 
     def finish(self, folder: Path) -> None:
+        self._bar.close()
         for name, weights in self._best_weights.items():
             cast(Any, self._nlp.get_pipe(name)).model.from_bytes(weights)
         self._nlp.meta.update({META_KEY: {"step": self._best_step}, "performance": self._best[1]})

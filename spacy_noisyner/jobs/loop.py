@@ -4,6 +4,7 @@ import itertools
 import random
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
@@ -14,7 +15,7 @@ from spacy.training.loop import create_train_batches, train_while_improving
 
 from ..errors import Interrupted
 from ..log import logger
-from ..training.log import LogStep, Timer
+from ..training.log import LogStep
 
 
 class Course(Protocol):
@@ -56,14 +57,15 @@ def train_loop(
         annotating_components=settings["annotating_components"],
         before_update=settings["before_update"],
     )
-    timer = Timer(seconds_between_saves)
+    next_save = time.monotonic() + seconds_between_saves
     with _deferred_signals([signal.SIGINT, signal.SIGTERM] if save else []) as signals:
         for _, info, is_best in steps:
             log_step(None if is_best is None else info)
             if course.after_step():
                 return
-            if save and (signals or timer.is_due()):
+            if save and (signals or time.monotonic() >= next_save):
                 save()
+                next_save = time.monotonic() + seconds_between_saves
             if signals:
                 raise Interrupted(signals[0], course.step)
 

@@ -15,13 +15,13 @@ from ..audit.result import Audit
 from ..audit.run_record import FORMAT_VERSION, RunRecord, digest_of_words
 from ..corpus.language import load_pipeline
 from ..corpus.tags import TagSet
+from ..log import logger
 from ..output import write_file
 from ..pipeline.base import threshold_of
 from ..report import render_report
 from ..scoring.comparison import System, compare, names_in
 from ..scoring.lookup import Lookup
 from ..training import results
-from ..training.log import logger
 from ..training.selection import META_KEY
 from .systems import examples_of, kind_of
 

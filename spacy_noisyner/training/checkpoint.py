@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from torch import Tensor
 from ..errors import NoisyNerError
 from ..output import write_path
 from .noise import NoiseKind
+from .phase import State
 from .run import Run
 
 FORMAT_VERSION = 1
@@ -20,7 +22,15 @@ REMEDY = "Choose another output folder, or pass --restart to discard the unfinis
 
 
 def save_checkpoint(path: Path, run: Run, fingerprint: dict[str, str]) -> None:
-    tensors, values = run.state()
+    tensors = _nest("phase", run.phase.state())
+    for i, teacher in enumerate(run.phase.teachers):
+        tensors |= _nest(f"phase/teacher{i}", teacher.trainable_weights())
+    for i, student in enumerate(run.students):
+        tensors |= _nest(f"student{i}", student.state())
+    if best := run.selection.best:
+        tensors |= _nest("best", run.selection.component.model.trainable_weights())
+    values = {"step": run.step, "best": best, "metrics": run.metrics, "sums": run.sums}
+    values["noise"] = run.inputs.noise
     header = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint, "values": values}
     with write_path(path) as draft:
         save_file(tensors, draft, metadata={"header": json.dumps(header)})
@@ -46,7 +56,17 @@ def load_checkpoint(path: Path, run: Run) -> None:
             f"{path} is from an unfinished run, and the encoder weights changed since. Restore "
             "them, choose another output folder, or delete that file."
         )
-    run.load_state(load_file(path), header["values"])
+    tensors, values = load_file(path), header["values"]
+    run.step, run.metrics, run.sums = values["step"], values["metrics"], Counter(values["sums"])
+    run.enter_phase()
+    run.phase.load_state(_unnest("phase", tensors))
+    for i, teacher in enumerate(run.phase.teachers):
+        teacher.load_trainable_weights(_unnest(f"phase/teacher{i}", tensors))
+    for i, student in enumerate(run.students):
+        student.load_state(_unnest(f"student{i}", tensors))
+    if best := values["best"]:
+        run.selection.ship(run.phase.networks()[best["pair"] - 1], best)
+        run.selection.component.model.load_trainable_weights(_unnest("best", tensors))
 
 
 def saved_noise(path: Path) -> NoiseKind | None:
@@ -67,11 +87,19 @@ def bytes_needed(run: Run) -> int:
     taggers = [student.tagger for student in run.students]
     trainable = [_size(tagger.trainable_weights().values()) for tagger in taggers]
     # Each network, Adam's two moments for each student, and the best so far.
-    n_networks = max(phase.networks_in_pair for phase in run.phases)
+    n_networks = 1 + any(phase.has_teachers for phase in run.phases)
     checkpoint = (n_networks + 2) * sum(trainable) + max(trainable)
     probabilities = 2 * len(taggers) * sum(p.allowed.size for p in run.inputs.corpus)
     results = max(_size(tagger.parameters()) for tagger in taggers) + probabilities
     return checkpoint + max(checkpoint, results)
+
+
+def _nest(prefix: str, state: State) -> State:
+    return {f"{prefix}/{key}": value for key, value in state.items()}
+
+
+def _unnest(prefix: str, state: State) -> State:
+    return {k.removeprefix(f"{prefix}/"): v for k, v in state.items() if k.startswith(f"{prefix}/")}
 
 
 def _size(tensors: Iterable[Tensor]) -> int:

@@ -13,7 +13,7 @@ from ..corpus.grouping import shuffled_epochs
 from ..corpus.passages import Passage
 from ..corpus.tags import TagSet
 from ..errors import require_at_least
-from .phase import LabelPhase, Phase, Ramp
+from .phase import Phase, Ramp, SupervisedPhase
 from .trainer import passages_of
 
 Batcher = Callable[[Iterable[Example]], Iterable[list[Example]]]
@@ -72,7 +72,7 @@ def with_rehearsal(
     ]
 
 
-class CleanPhase(LabelPhase):
+class CleanPhase(SupervisedPhase):
     name = "clean training"
 
     def __init__(self, previous: Phase, batches: Sequence[Sequence[Passage]], rate: float) -> None:

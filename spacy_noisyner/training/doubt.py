@@ -1,4 +1,4 @@
-"""Ways to doubt O labels in the warm-up, because a term list misses far more than it invents."""
+"""Ways to make O labels unknown in the warm-up: a term list misses far more than it invents."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from spacy.vocab import Vocab
 from ..corpus.passages import Passage
 from ..corpus.tags import OUTSIDE
 from ..errors import require_share
-from .calendar import calendar_words
+from .label_rules import calendar_words
 
 
 @runtime_checkable

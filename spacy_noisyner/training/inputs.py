@@ -1,7 +1,7 @@
 """Reading from a pipeline and its config what a run needs, which a callback is not told."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from spacy.language import Language
@@ -12,15 +12,41 @@ from thinc.api import Config
 
 from ..corpus.copies import Copies, without_dev_copies
 from ..corpus.passages import Passage, whole_records
-from ..corpus.tags import TagSet, visible_words
+from ..corpus.tags import Words, visible_words
 from ..errors import NoisyNerError, require_at_least
+from ..log import logger
 from ..models.tagger import Tagger
 from .clean import Batcher, CleanSettings, draw_batches
 from .corpus import create_corpus
 from .label_rules import LabelRules, SetAside
-from .log import logger
-from .run import RunInputs
+from .noise import NoiseKind
 from .trainer import Trainable, passages_of
+
+
+@dataclass(frozen=True)
+class RunInputs:
+    """What a run takes from the config and the corpora."""
+
+    # The noisy labels as they are learned: after the label rules, with no copy of dev or clean.
+    corpus: Sequence[Passage]
+    records: Sequence[Words]
+    dev: Sequence[Example]
+    # Each is a step, after the `n_steps` on the corpus.
+    clean_batches: Sequence[Sequence[Passage]]
+    # Makes of a batch what `corpus` is of the whole.
+    to_passages: Callable[[Sequence[Example]], list[Passage]]
+    # Of the training set, without end, for when spaCy's loop may not supply them.
+    own_batches: Iterator[Sequence[Example]]
+    steps_in_epoch: int
+    n_steps: int
+    eval_frequency: int
+    patience: int
+    seed: int
+    noise: NoiseKind | None = None
+
+    @property
+    def clean_texts(self) -> list[Words]:
+        return [passage.words for batch in self.clean_batches for passage in batch]
 
 
 def find_component(nlp: Language) -> Trainable:
@@ -73,56 +99,45 @@ def require_known_length(training: dict[str, Any]) -> None:
 
 
 def read_inputs(
-    nlp: Language, tag_set: TagSet, clean_settings: CleanSettings
-) -> tuple[RunInputs, list[Example]]:
-    """With the dev set."""
-    config = nlp.config.interpolate()
-    training = config["training"]
+    nlp: Language, tagger: Tagger, rules: LabelRules, clean_settings: CleanSettings
+) -> RunInputs:
+    config, tag_set = nlp.config.interpolate(), tagger.tag_set
+    training, batcher = config["training"], _batcher(config)
     seed = training["seed"] or 0
     train, dev = (list(corpus(nlp)) for corpus in resolve_corpora(config))
     clean = list(resolve_clean_corpus(config, clean_settings.corpus)(nlp))
-    # spaCy's loop draws its batches from the corpus as it is, so the cuts are made in those too.
     n_words = sum(len(visible_words(e.predicted)) for e in without_dev_copies(train, dev))
     clean = without_dev_copies(clean, dev, "clean set")
+    # spaCy's loop draws its batches from the corpus as it is, so each batch is cut too.
     copies = Copies(dev, passages_of(clean, tag_set), train)
 
-    def noisy_passages(examples: Sequence[Example]) -> list[Passage]:
+    def without_copies(examples: Sequence[Example]) -> list[Passage]:
         return [part for whole in passages_of(examples, tag_set) for part in copies.cut_from(whole)]
 
-    corpus = noisy_passages(train)
+    corpus = without_copies(train)
+    if clean:
+        tagger.head.warn_of_unlearnable((example.reference for example in clean), "clean set")
+        _report_clean_copies(n_words, sum(map(len, corpus)))
+    set_aside = SetAside(rules, corpus, nlp.vocab.lang)
+    set_aside.log()
     if training["patience"] and not dev:
         logger.warning(
             "Warning: training.patience has no score to watch without a dev set. Give one, or set "
             "it to 0."
         )
-    if clean:
-        references = (example.reference for example in clean)
-        find_component(nlp).model.head.warn_of_unlearnable(references, "clean set")
-        _report_clean_copies(n_words, sum(map(len, corpus)))
     steps_in_epoch = count_steps_in_epoch(config, train)
-    inputs = RunInputs(
-        corpus=corpus,
+    return RunInputs(
+        corpus=list(map(set_aside, corpus)),
         records=whole_records(train),
-        clean_batches=draw_batches(clean, tag_set, _batcher(config), clean_settings.epochs, seed),
-        dev_texts=[visible_words(example.predicted) for example in dev],
-        to_passages=noisy_passages,
-        own_batches=(b for _, b in create_train_batches(nlp, lambda _: train, _batcher(config), 0)),
+        dev=dev,
+        clean_batches=draw_batches(clean, tag_set, batcher, clean_settings.epochs, seed),
+        to_passages=lambda examples: list(map(set_aside, without_copies(examples))),
+        own_batches=(batch for _, batch in create_train_batches(nlp, lambda _: train, batcher, 0)),
         steps_in_epoch=steps_in_epoch,
         n_steps=count_steps(training, steps_in_epoch),
         eval_frequency=training["eval_frequency"],
         patience=training["patience"],
         seed=seed,
-    )
-    return inputs, dev
-
-
-def apply_rules(inputs: RunInputs, rules: LabelRules, lang: str) -> RunInputs:
-    set_aside = SetAside(rules, inputs.corpus, lang)
-    set_aside.log()
-    return replace(
-        inputs,
-        corpus=list(map(set_aside, inputs.corpus)),
-        to_passages=lambda examples: list(map(set_aside, inputs.to_passages(examples))),
     )
 
 

@@ -4,17 +4,19 @@ A term list repeats its errors, so both networks would learn them, and neither c
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
+from babel import Locale, UnknownLocaleError
 from spacy.lang.lex_attrs import word_shape
 
+from ..corpus.account import printable
 from ..corpus.passages import Passage, sentence_bounds
 from ..corpus.tags import Words, tag_runs
-from .calendar import calendar_words
-from .log import logger
+from ..log import logger
 
 # Training outvotes an error that is made once.
 FEWEST_MENTIONS = 2
@@ -33,11 +35,6 @@ class LabelRules:
     stop_word_rule: bool = False
     edge_rule: bool = False
     calendar_rule: bool = False
-
-    @classmethod
-    def of_config(cls, config: Mapping[str, Any]) -> Self:
-        callback = config["training"].get("before_update") or {}
-        return cls(*(bool(callback.get(key.name)) for key in fields(cls)))
 
 
 class Entity(NamedTuple):
@@ -71,12 +68,12 @@ class SetAside:
         n_found, n_all = Counter(e.tag for e, _ in found), Counter(e.tag for e in entities)
         # The first word of each entity with one of these tags and strings is set aside.
         self._strings: set[tuple[int, Words]] = set()
-        self._counts: dict[str, Counter[Words]] = defaultdict(Counter)
+        self.counts: dict[str, Counter[Words]] = defaultdict(Counter)
         for entity, rule in found:
             # What makes up most of a type is no slip: it is what the type means.
             if 2 * n_found[entity.tag] <= n_all[entity.tag]:
                 self._strings.add((entity.tag, entity.words))
-                self._counts[rule][entity.words] += 1
+                self.counts[rule][entity.words] += 1
 
     def __call__(self, passage: Passage) -> Passage:
         if not self._strings:
@@ -96,12 +93,18 @@ class SetAside:
             "edge_rule": "first words of names that open a sentence with such a word",
             "calendar_rule": "months and weekdays, in contexts where the labels have others as O",
         }
-        for rule, counts in sorted(self._counts.items(), reverse=True):
-            listed = ", ".join(f"{' '.join(words)} ({n})" for words, n in counts.most_common())
+        for rule, counts in sorted(self.counts.items(), reverse=True):
             logger.info(
-                f"Training treats as unknown {counts.total():,} {reasons[rule]}: {listed}. "
-                f"To learn them as labelled, set training.before_update.{rule} to false."
+                f"Training treats as unknown {counts.total():,} {reasons[rule]}: "
+                f"{list_counts(counts)}. To learn them as labelled, set "
+                f"training.before_update.{rule} to false."
             )
+
+
+def list_counts(counts: Counter[Words], limit: int | None = None) -> str:
+    return printable(
+        ", ".join(f"{' '.join(words)} ({n})" for words, n in counts.most_common(limit))
+    )
 
 
 def _entities(passage: Passage) -> Iterator[Entity]:
@@ -172,3 +175,19 @@ def _dates(
 
 def _context(*neighbours: str) -> tuple[str, ...]:
     return tuple(word_shape(word) if word.isdigit() else word.lower() for word in neighbours)
+
+
+@cache
+def calendar_words(lang: str) -> frozenset[str]:
+    """The months and weekdays in full, as the language writes them and in capitals."""
+    try:
+        locale = Locale.parse(lang)
+    except (UnknownLocaleError, ValueError):
+        return frozenset()
+    names = {
+        name
+        for unit in (locale.months, locale.days)
+        for context in ("format", "stand-alone")
+        for name in unit[context]["wide"].values()
+    }
+    return frozenset(names | {name.upper() for name in names})

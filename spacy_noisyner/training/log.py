@@ -1,18 +1,19 @@
-"""The training log. Trainers write to `logger`, and the registered logger shows it."""
+"""Showing the training log, and the progress of long work."""
 
+import io
 import sys
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from typing import IO, Any
 
+import tqdm.auto
 from spacy.language import Language
 from spacy.util import registry
 
-from ..log import logger as logger
-from ..log import showing_log
+from ..log import logger, showing_log
 
 SECONDS_BETWEEN_LINES = 20
+LINE = "{desc}: {percentage:.0f}% in {elapsed}, and about {remaining} left"
 
 LogStep = Callable[[dict[str, Any] | None], None]
 
@@ -29,21 +30,21 @@ def create_console_logger() -> Callable[..., tuple[LogStep, Callable[[], None]]]
     return set_up
 
 
-class Timer:
-    """Says when a number of seconds has passed since it last said so."""
+def progress(
+    stage: str, total: int, unit: str, items: Iterable[Any] | None = None, initial: int = 0
+) -> tqdm.tqdm:
+    """A bar on a terminal or in a notebook, and anywhere else a line in the log now and then."""
+    settings = {"desc": stage, "total": total, "unit": unit, "initial": initial, "leave": False}
+    # Steps differ in cost, so the time left follows the mean pace and not the latest.
+    settings |= {"smoothing": 0, "miniters": 1}
+    bar = tqdm.auto.tqdm(items, delay=2, disable=None, **settings)
+    if not bar.disable:
+        return bar
+    seldom = {"delay": SECONDS_BETWEEN_LINES, "mininterval": SECONDS_BETWEEN_LINES}
+    return _LogLines(items, file=io.StringIO(), bar_format=LINE, **seldom, **settings)
 
-    def __init__(self, seconds: float = SECONDS_BETWEEN_LINES) -> None:
-        self._seconds = seconds
-        self._last = time.monotonic()
 
-    def is_due(self) -> bool:
-        if time.monotonic() - self._last < self._seconds:
-            return False
-        self._last = time.monotonic()
-        return True
-
-
-def format_duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+class _LogLines(tqdm.tqdm):
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        if msg is None:
+            logger.info(str(self))

@@ -1,4 +1,4 @@
-"""After SCDL, the first student learns the mean of both teachers, which usually beats either."""
+"""After SCDL, both teachers are distilled into the first student: their mean is better."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,6 @@ import torch
 
 from ..corpus.grouping import shuffled_epochs
 from ..corpus.passages import Passage
-from . import equations
 from .phase import Network, Phase, Ramp, Sums
 
 
@@ -15,7 +14,7 @@ class MergingPhase(Phase):
     """The teachers stand still, and select no words: all of a batch is learned."""
 
     name = "merging"
-    networks_in_pair = 2
+    has_teachers = True
 
     def __init__(
         self,
@@ -48,12 +47,7 @@ class MergingPhase(Phase):
         opinions = [teacher.predict(texts).log_marginals().exp() for teacher in self.teachers]
         targets = torch.stack(opinions).mean(dim=0)
         every_word = torch.ones_like(targets[:, 0], dtype=torch.bool)
-        loss = self.students[0].learn(
-            texts,
-            lambda tags: equations.soft_label_loss(tags.log_marginals(), targets, every_word),
-            dropout,
-        )
-        return {"loss": loss}
+        return {"loss": self.students[0].learn_targets(texts, targets, every_word, dropout)}
 
     def candidates(self) -> list[Network]:
         return self.networks()[len(self.teachers) :]

@@ -20,14 +20,6 @@ State = dict[str, Tensor]
 Sums = dict[str, Tensor]
 
 
-def nest(prefix: str, state: State) -> State:
-    return {f"{prefix}/{key}": value for key, value in state.items()}
-
-
-def unnest(prefix: str, state: State) -> State:
-    return {k.removeprefix(f"{prefix}/"): v for k, v in state.items() if k.startswith(f"{prefix}/")}
-
-
 @dataclass(frozen=True)
 class Network:
     """A candidate for shipping. Pair 1 began as the component's model, and pair 2 as the peer."""
@@ -59,11 +51,7 @@ class Ramp:
 
 class Phase(ABC):
     name: str
-    # What a step costs, in forward passes of each student: a backward pass counts two.
-    passes_in_step = 3
-    # And an evaluation.
-    passes_in_evaluation = 1
-    networks_in_pair = 1
+    has_teachers = False
 
     def __init__(self, students: Sequence[Student], steps: range, rate: Ramp) -> None:
         self.students = students
@@ -99,21 +87,15 @@ class Phase(ABC):
         """Called when the students have moved. May return a record for the metrics."""
         return None
 
-    def relabels_at(self, steps_done: int) -> bool:
-        return False
-
     def state(self) -> State:
-        state: State = {}
-        for i, teacher in enumerate(self.teachers):
-            state |= nest(f"teacher{i}", teacher.trainable_weights())
-        return state
+        """What a checkpoint needs, beside the networks."""
+        return {}
 
-    def load_state(self, state: State) -> None:
-        for i, teacher in enumerate(self.teachers):
-            teacher.load_trainable_weights(unnest(f"teacher{i}", state))
+    def load_state(self, state: State) -> None:  # noqa: B027
+        """Take back what `state` gave."""
 
 
-class LabelPhase(Phase):
+class SupervisedPhase(Phase):
     """Each student learns the labels: all of plain training, and line 1 of SCDL's Algorithm 1."""
 
     def __init__(

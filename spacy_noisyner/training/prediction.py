@@ -11,17 +11,15 @@ from ..corpus.tags import Words
 from ..models.distributions import TagDistribution
 from ..models.tagger import Tagger
 from ..models.transformer import TransformerEncoder
-from .log import Timer, logger
+from .log import progress
 
 PASSAGES_AT_ONCE = 256
 
 
 def predict_corpus(tagger: Tagger, corpus: Sequence[Passage]) -> Iterator[TagDistribution]:
     """One distribution for each batch of passages."""
-    timer = Timer()
-    for i, batch in enumerate(minibatch(corpus, PASSAGES_AT_ONCE)):
-        if timer.is_due():
-            logger.info(f"Labelling the training set: {i * PASSAGES_AT_ONCE / len(corpus):.0%}")
+    passages = progress("Labelling the training set", len(corpus), "text", corpus)
+    for batch in minibatch(passages, PASSAGES_AT_ONCE):
         yield tagger.predict([passage.words for passage in batch])
 
 
@@ -31,7 +29,6 @@ def tag_probabilities(tagger: Tagger, corpus: Sequence[Passage]) -> NDArray[np.f
 
 
 def run_frozen_layers(encoder: TransformerEncoder, texts: Sequence[Words]) -> None:
-    timer = Timer()
-    for share in encoder.remember(texts):
-        if timer.is_due():
-            logger.info(f"Running the frozen layers of {encoder.name}, once: {share:.0%}")
+    with progress(f"Running the frozen layers of {encoder.name}, once", 100, "%") as bar:
+        for share in encoder.remember(texts):
+            bar.update(round(100 * share) - bar.n)

@@ -1,10 +1,8 @@
-"""A scheduled trainer: it steps through the phases, evaluates, logs, and can save its state."""
+"""A run steps through its phases, evaluates their networks, and keeps the metrics."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -12,83 +10,58 @@ from spacy.training import Example
 from thinc.api import Optimizer
 
 from ..corpus.grouping import group_by_size
-from ..corpus.passages import Passage
-from ..corpus.tags import Words
-from .allocator import keep_freed_memory
-from .forecast import Forecast
-from .log import Timer, format_duration, logger
-from .noise import NoiseKind
-from .phase import Phase, State, nest, unnest
+from ..corpus.tags import visible_words
+from ..log import logger
+from .inputs import RunInputs
+from .log import progress
+from .phase import Phase
 from .prediction import run_frozen_layers
 from .selection import Selection
 from .trainer import WORDS_AT_ONCE
 
 
-@dataclass(frozen=True)
-class RunInputs:
-    """What a run takes from the config and the corpora."""
-
-    corpus: Sequence[Passage]
-    records: Sequence[Words]
-    # Each is a step, after the `n_steps` on the corpus.
-    clean_batches: Sequence[Sequence[Passage]]
-    dev_texts: Sequence[Words]
-    to_passages: Callable[[Sequence[Example]], list[Passage]]
-    # Of the training set, without end, for when spaCy's loop may not supply them.
-    own_batches: Iterator[Sequence[Example]]
-    steps_in_epoch: int
-    n_steps: int
-    eval_frequency: int
-    patience: int
-    seed: int
-    noise: NoiseKind | None = None
-
-
 class Run:
     def __init__(self, phases: Sequence[Phase], selection: Selection, inputs: RunInputs) -> None:
         self.phases = phases
+        self.selection = selection
+        self.inputs = inputs
         self.students = phases[0].students
         for student in self.students:
             student.encoder.is_in_run = True
-        self.selection = selection
-        self.inputs = inputs
+        self.phase = phases[0]
+        self.phase.begin()
         self.step = 0
-        self._n_noisy_steps = phases[-1].steps.stop - len(inputs.clean_batches)
-        self.is_finished = False
+        self.metrics: list[dict[str, Any]] = []
+        # Of the steps since the last evaluation.
+        self.sums: Counter[str] = Counter()
         # The loop of `spacy train` ends at `n_steps`, or from `patience` on, whatever is left.
         self.loop_waits_for_end = False
-        self.metrics: list[dict[str, Any]] = []
-        self.phase = self.phases[0]
-        self.phase.begin()
-        self.forecast = Forecast(
-            self.phases, inputs.corpus, inputs.dev_texts, inputs.steps_in_epoch, self._evaluates_at
-        )
-        self._sums: Counter[str] = Counter()
+        self._last_step = phases[-1].steps.stop
+        self._last_noisy_step = self._last_step - len(inputs.clean_batches)
         self._dropout = 0.0
-        self._is_started = False
         self._step_is_seeded = False
-        self._timer = Timer()
+        self._bar: Any = None
+
+    @property
+    def is_finished(self) -> bool:
+        return self.step == self._last_step
 
     def start(self) -> None:
         """Say what lies ahead, and run the frozen layers. The first update does so if need be."""
-        self._is_started = True
+        inputs = self.inputs
         *first, last = (f"{len(phase.steps):,} of {phase.name}" for phase in self.phases)
         plan = f"{', '.join(first)} and {last}" if first else last
-        logger.info(
-            f"Steps: {plan}, at {self.inputs.steps_in_epoch:,} an epoch. This will take about "
-            f"{format_duration(self.forecast.total_seconds(self.step))}."
-        )
-        passages = chain(self.inputs.corpus, *self.inputs.clean_batches)
-        texts = [*(passage.words for passage in passages), *self.inputs.dev_texts]
+        logger.info(f"Steps: {plan}, at {inputs.steps_in_epoch:,} an epoch.")
+        texts = [passage.words for passage in inputs.corpus] + inputs.clean_texts
+        texts += [visible_words(example.predicted) for example in inputs.dev]
         for student in self.students:
             run_frozen_layers(student.encoder, texts)
-        keep_freed_memory()
-        self.forecast.start_clock(self.step)
+        self._bar = progress("Training", self._last_step, "step", initial=self.step)
 
     def update(self, examples: Sequence[Example], dropout: float) -> float:
         if self.is_finished:
             return 0.0
-        if not self._is_started:
+        if self._bar is None:
             self.start()
         self._dropout = dropout
         passages = self.phase.own_batch(self.step)
@@ -105,7 +78,7 @@ class Run:
         sums: Counter[str] = Counter(words=sum(map(len, passages)))
         for part in parts:
             sums.update({key: value.item() for key, value in part.items()})
-        self._sums.update(sums)
+        self.sums.update(sums)
         return sums["loss"]
 
     def finish_update(self, optimizer: Optimizer) -> None:
@@ -118,32 +91,12 @@ class Run:
             self.update(next(self.inputs.own_batches), self._dropout)
             self._finish_step(optimizer)
 
-    def state(self) -> tuple[State, dict[str, Any]]:
-        """Everything that training has changed, as tensors and as JSON."""
-        tensors = nest("phase", self.phase.state())
-        for i, student in enumerate(self.students):
-            tensors |= nest(f"student{i}", student.state())
-        best = self.selection.best
-        if best:
-            tensors |= nest("best", self.selection.component.model.trainable_weights())
-        return tensors, {
-            "step": self.step,
-            "best": best,
-            "metrics": self.metrics,
-            "sums": self._sums,
-            "noise": self.inputs.noise,
-        }
-
-    def load_state(self, tensors: State, values: dict[str, Any]) -> None:
-        self.step, self.metrics = values["step"], values["metrics"]
-        self._sums = Counter(values["sums"])
-        self._enter_phase()
-        self.phase.load_state(unnest("phase", tensors))
-        for i, student in enumerate(self.students):
-            student.load_state(unnest(f"student{i}", tensors))
-        if best := values["best"]:
-            self.selection.ship(self.phase.networks()[best["pair"] - 1], best)
-            self.selection.component.model.load_trainable_weights(unnest("best", tensors))
+    def enter_phase(self) -> None:
+        """The one that `step` is in."""
+        phase = next(phase for phase in self.phases if self.step in phase.steps)
+        if phase is not self.phase:
+            self.phase = phase
+            phase.begin()
 
     def _finish_step(self, optimizer: Optimizer) -> None:
         for student in self.students:
@@ -152,52 +105,40 @@ class Run:
         self._step_is_seeded = False
         if record := self.phase.after_step(self.step):
             self._record(record)
-        if self._evaluates_at(self.step):
+        if self.step == self.phase.steps.stop or self.step % self.inputs.eval_frequency == 0:
             self._evaluate()
-            if self.step < self._n_noisy_steps and self._is_out_of_patience():
+            if self._is_out_of_patience():
                 self._skip_noisy_steps(optimizer)
-        elif self._timer.is_due():
-            self._log_progress()
-        self.is_finished = self.step == self.phases[-1].steps.stop
         if self.is_finished:
+            self._bar.close()
             self.selection.finish(self.phase, self.inputs.corpus)
         else:
-            self._enter_phase()
-
-    def _enter_phase(self) -> None:
-        phase = next(phase for phase in self.phases if self.step in phase.steps)
-        if phase is not self.phase:
-            self.phase = phase
-            phase.begin()
-
-    def _evaluates_at(self, steps_done: int) -> bool:
-        ends_phase = any(steps_done == phase.steps.stop for phase in self.phases)
-        return ends_phase or steps_done % self.inputs.eval_frequency == 0
+            self._bar.update(self.step - self._bar.n)
+            self.enter_phase()
 
     def _evaluate(self) -> None:
-        self._log_progress()
-        scores = self.selection.consider(self.phase, self.step)
-        if scores:
+        n_words = max(1, self.sums["words"])
+        loss = self.sums["loss"] / (n_words * len(self.phase.students))
+        selected = [n / n_words for key, n in self.sums.items() if key.startswith("selected")]
+        self.sums.clear()
+        line = f"{self.phase.name}: step {self.step:,}/{self._last_step:,}, loss {loss:.4f}"
+        shares = " and ".join(f"{share:.1%}" for share in selected)
+        logger.info(f"{line}, tokens selected {shares}" if selected else line)
+        if scores := self.selection.consider(self.phase, self.step):
             listed = ", ".join(f"{name}: {s['ents_f'] * 100:.2f}" for name, s in scores.items())
             logger.info(f"Dev F1 of {listed}")
-        self._record(
-            {"loss": self._mean_loss(), "selected": self._shares_selected(), "dev": scores}
-        )
-        self._sums.clear()
+        self._record({"loss": loss, "selected": selected, "dev": scores})
 
     def _is_out_of_patience(self) -> bool:
         """Patience ends training on the noisy corpus, but neither a warm-up nor a clean phase."""
-        steps, best = self.phase.steps, self.selection.best
-        if not (
-            self.inputs.patience
-            and best
-            and self.inputs.n_steps <= steps.stop <= self._n_noisy_steps
-        ):
+        steps, best, patience = self.phase.steps, self.selection.best, self.inputs.patience
+        may_stop = steps.stop >= self.inputs.n_steps and self.step < self._last_noisy_step
+        if not (patience and best and may_stop):
             return False
-        return self.step - max(best["step"], steps.start) >= self.inputs.patience
+        return self.step - max(best["step"], steps.start) >= patience
 
     def _skip_noisy_steps(self, optimizer: Optimizer) -> None:
-        skipped = range(self.step, self._n_noisy_steps)
+        skipped = range(self.step, self._last_noisy_step)
         logger.info(
             f"The dev score has not risen within training.patience, so the last {len(skipped):,} "
             "steps on the noisy labels are skipped."
@@ -209,17 +150,3 @@ class Run:
 
     def _record(self, values: dict[str, Any]) -> None:
         self.metrics.append({"step": self.step, "phase": self.phase.name, **values})
-
-    def _mean_loss(self) -> float:
-        return self._sums["loss"] / max(1, self._sums["words"] * len(self.phase.students))
-
-    def _shares_selected(self) -> list[float]:
-        counts = [n for key, n in self._sums.items() if key.startswith("selected")]
-        return [n / self._sums["words"] for n in counts]
-
-    def _log_progress(self) -> None:
-        line = f"{self.phase.name}: step {self.step:,}/{self.phases[-1].steps.stop:,}"
-        line += f", loss {self._mean_loss():.4f}"
-        if shares := self._shares_selected():
-            line += ", tokens selected " + " and ".join(f"{share:.1%}" for share in shares)
-        logger.info(f"{line}, {format_duration(self.forecast.seconds_left(self.step))} left")

@@ -1,4 +1,7 @@
-"""Lines 2 to 13 of Algorithm 1 in the SCDL paper: self denoising and collaborative denoising."""
+"""Algorithm 1 of SCDL (Zhang et al., EMNLP 2021). Comments give its line numbers.
+
+`Run` is the loop of lines 4, 5 and 13, and `Selection` keeps the best network, as in 14 and 15.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,17 +9,27 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from ..corpus.passages import Passage
 from ..corpus.tags import Tags, Words
-from ..errors import require_at_least, require_share
-from ..models.distributions import TagDistribution, split_texts
+from ..errors import NoisyNerError, require_at_least, require_share
+from ..log import logger
+from ..models.distributions import split_texts
+from ..models.tagger import Tagger
 from . import equations
-from .log import logger
-from .phase import Network, Phase, Ramp, State, Sums
+from .doubt import Doubt
+from .inputs import RunInputs
+from .merging import MergingPhase
+from .phase import WARM_UP, Network, Phase, Ramp, State, Sums, SupervisedPhase
 from .prediction import predict_corpus
 from .student import Student
+
+
+@dataclass(frozen=True)
+class WarmUpSettings:
+    epochs: int
+    # One for each student.
+    doubts: Sequence[Doubt | None]
 
 
 @dataclass(frozen=True)
@@ -25,25 +38,29 @@ class DenoisingSettings:
     threshold: float
     class_balance: float | None
     swap_every: int | None
+    # Each of these, when false, is an ablation of the paper's Table 2.
     consistency: bool
     confidence: bool
     teachers: bool
     soft_labels: bool
+    max_lean: float | None = None
 
     def __post_init__(self) -> None:
         require_share("ema", self.ema)
         require_share("threshold", self.threshold)
         require_share("class_balance", self.class_balance or 0)
         require_at_least("swap_every", self.swap_every, 1)
+        require_at_least("max_lean", self.max_lean, 1)
 
-    def leaning_at_most(self, max_lean: float, corpus: Sequence[Passage]) -> Self:
-        if not self.class_balance:
+    def fitted_to(self, corpus: Sequence[Passage]) -> Self:
+        """With `class_balance` lowered as far as `max_lean` asks."""
+        if not (self.class_balance and self.max_lean):
             return self
         # An unknown word does not count, and one with several candidates gives each an equal part.
         known = (passage.allowed[~passage.allowed.all(axis=1)] for passage in corpus)
         parts = (rows / rows.sum(axis=1, keepdims=True) for rows in known)
         counts = torch.as_tensor(sum(part.sum(axis=0) for part in parts))
-        balance = equations.limit_balance(self.class_balance, counts, max_lean)
+        balance = equations.limit_balance(self.class_balance, counts, self.max_lean)
         if balance < self.class_balance:
             logger.info(
                 f"Entities are sparse, so class_balance is {balance:.2f}, not "
@@ -52,68 +69,47 @@ class DenoisingSettings:
         return replace(self, class_balance=balance)
 
 
-class Pair:
-    """A student, its teacher, and the labels that the other pair's teacher last gave them."""
+@dataclass(frozen=True)
+class SCDL:
+    warm_up: WarmUpSettings
+    denoising: DenoisingSettings
+    merge_share: float
+    restart_rate: float | None
 
-    def __init__(self, student: Student, settings: DenoisingSettings) -> None:
-        self.student = student
-        self.settings = settings
-        student.reset_optimizer()
-        self.teacher = student.tagger.twin() if settings.teachers else student.tagger
-        self.new_tags: dict[Words, Tags] = {}
-
-    def current_labels(self, passage: Passage) -> Passage:
-        if passage.words not in self.new_tags:
-            return passage
-        one_hot = np.eye(passage.allowed.shape[1], dtype=bool)
-        return Passage(passage.words, one_hot[self.new_tags[passage.words]])
-
-    def self_denoise(self, passages: Sequence[Passage], dropout: float) -> tuple[Tensor, Tensor]:
-        """Lines 6 to 8. Returns the summed loss and the number of words selected."""
-        settings = self.settings
-        texts = [passage.words for passage in passages]
-        targets = self.teacher.predict(texts).log_marginals().exp()
-        if settings.class_balance is not None:
-            targets = equations.sharpen(targets, settings.class_balance)
-        selected = equations.select(
-            targets,
-            self.student.allowed_tags([self.current_labels(passage) for passage in passages]),
-            consistency=settings.consistency,
-            threshold=settings.threshold if settings.confidence else None,
-        )
-        if not settings.soft_labels:
-            targets = equations.harden(targets)
-
-        def loss_of(tags: TagDistribution) -> Tensor:
-            return equations.soft_label_loss(tags.log_marginals(), targets, selected)
-
-        return self.student.learn(texts, loss_of, dropout), selected.sum()
-
-    def update_teacher(self) -> None:
-        """Line 9."""
-        if self.settings.teachers:
-            equations.update_average(
-                list(self.teacher.trainable_weights().values()),
-                list(self.student.tagger.trainable_weights().values()),
-                self.settings.ema,
+    def phases(self, students: Sequence[Student], inputs: RunInputs, ramp: Ramp) -> list[Phase]:
+        """`ramp` is the learning rate's, over all the steps on the noisy labels."""
+        first = range(self.warm_up.epochs * inputs.steps_in_epoch)
+        rest = range(first.stop, inputs.n_steps)
+        if not (first and rest):
+            raise NoisyNerError(
+                f"warmup_epochs = {self.warm_up.epochs} makes {len(first):,} steps in a run of "
+                f"{inputs.n_steps:,}, and SCDL needs both phases. Warm up for 1 epoch or more, and "
+                "make the run longer than that with training.max_epochs or training.max_steps."
             )
+        ramps = [ramp, ramp]
+        if self.restart_rate is not None:
+            ramps = [replace(ramp, steps=first), replace(ramp, steps=rest, peak=self.restart_rate)]
+        doubts, settings = self.warm_up.doubts, self.denoising
+        if inputs.noise == "extra":
+            # Both favour recall, which is only for labels that miss entities.
+            doubts = [None] * len(students)
+            settings = replace(settings, class_balance=settings.class_balance and 0.0)
 
-    def take_labels_from(self, other: "Pair", corpus: Sequence[Passage]) -> int:
-        """Line 11. Returns the number of words whose label did not allow their new tag."""
-        new_tags = {}
-        changed = 0
-        batches = predict_corpus(other.teacher, corpus)
-        best = (tags for batch in batches for tags in split_texts(batch.best_tags(), batch.lengths))
-        for passage, tags in zip(corpus, best, strict=True):
-            new_tags[passage.words] = tags
-            changed += int((~self.current_labels(passage).allowed[range(len(tags)), tags]).sum())
-        self.new_tags = new_tags
-        return changed
+        phases: list[Phase] = [
+            # Line 1: pre-train both networks on the noisy labels.
+            SupervisedPhase(WARM_UP, students, first, ramps[0], doubts),
+            # Lines 2 to 12.
+            DenoisingPhase(students, rest, ramps[1], inputs.corpus, settings),
+        ]
+        # Not in the paper. After a clean set's phase, the teachers are not the last word anyway.
+        if self.merge_share and len(students) == 2 and not inputs.clean_batches:
+            corpus, epoch = inputs.corpus, inputs.steps_in_epoch
+            phases.append(MergingPhase(phases[-1], self.merge_share, corpus, epoch, inputs.seed))
+        return phases
 
 
 class DenoisingPhase(Phase):
     name = "SCDL"
-    passes_in_step = 4
 
     def __init__(
         self,
@@ -124,63 +120,91 @@ class DenoisingPhase(Phase):
         settings: DenoisingSettings,
     ) -> None:
         super().__init__(students, steps, rate)
-        self.networks_in_pair = self.passes_in_evaluation = 2 if settings.teachers else 1
-        self.pairs: list[Pair] = []
+        self.has_teachers = settings.teachers
         self._corpus = corpus
-        self._settings = settings
-        self._swap_every = settings.swap_every or (len(steps) + 1) // 2
+        self._settings = settings.fitted_to(corpus)
+        self._update_cycle = settings.swap_every or (len(steps) + 1) // 2
+        # Line 3: each pair starts on the corpus's labels. These tags replace them at line 11.
+        self._new_tags: list[dict[Words, Tags]] = [{} for _ in students]
 
     def begin(self) -> None:
-        """Lines 2 and 3."""
-        self.pairs = [Pair(student, self._settings) for student in self.students]
-        if self._settings.teachers:
-            self.teachers = [pair.teacher for pair in self.pairs]
+        # Line 2: each network becomes a teacher and a student.
+        self.teachers = [s.tagger.twin() for s in self.students] if self.has_teachers else []
+        for student in self.students:
+            student.reset_optimizer()
 
     def learn(self, passages: Sequence[Passage], dropout: float) -> Sums:
-        losses, counts = zip(*(p.self_denoise(passages, dropout) for p in self.pairs), strict=True)
-        selected = {f"selected {i}": count for i, count in enumerate(counts, 1)}
-        return {"loss": torch.stack(losses).sum(), **selected}
+        """Self denoising."""
+        settings, texts = self._settings, [passage.words for passage in passages]
+        losses, sums = [], {}
+        for pair, (teacher, student) in enumerate(zip(self._guides(), self.students, strict=True)):
+            # Line 6: the teacher's pseudo-labels.
+            targets = teacher.predict(texts).log_marginals().exp()
+            if settings.class_balance is not None:
+                targets = equations.sharpen(targets, settings.class_balance)
+            # Line 7: select the clean tokens.
+            selected = equations.select(
+                targets,
+                student.allowed_tags([self.labels_of(pair, passage) for passage in passages]),
+                consistency=settings.consistency,
+                threshold=settings.threshold if settings.confidence else None,
+            )
+            # Line 8: update the student.
+            targets = targets if settings.soft_labels else equations.harden(targets)
+            losses.append(student.learn_targets(texts, targets, selected, dropout))
+            sums[f"selected {pair + 1}"] = selected.sum()
+        return {"loss": torch.stack(losses).sum(), **sums}
 
     def after_step(self, steps_done: int) -> dict[str, Any] | None:
-        for pair in self.pairs:
-            pair.update_teacher()
-        return self._swap_labels() if self.relabels_at(steps_done) else None
-
-    def relabels_at(self, steps_done: int) -> bool:
-        """Line 10. Nothing would learn from a swap after the last step."""
-        is_due = (steps_done - self.steps.start) % self._swap_every == 0
-        return is_due and len(self.students) == 2 and steps_done < self.steps.stop
-
-    def finalists(self) -> list[Network]:
-        return self.networks()[: len(self.pairs)]
-
-    def state(self) -> State:
-        state = super().state()
-        for i, pair in enumerate(self.pairs):
-            if pair.new_tags:
-                tags = np.concatenate([pair.new_tags[passage.words] for passage in self._corpus])
-                state[f"tags{i}"] = torch.from_numpy(tags)
-        return state
-
-    def load_state(self, state: State) -> None:
-        super().load_state(state)
-        for i, pair in enumerate(self.pairs):
-            if f"tags{i}" in state:
-                rows = state[f"tags{i}"].split([len(passage) for passage in self._corpus])
-                pair.new_tags = {
-                    passage.words: tags.numpy().copy()
-                    for passage, tags in zip(self._corpus, rows, strict=True)
-                }
-
-    def _swap_labels(self) -> dict[str, Any]:
-        first, second = self.pairs
-        changed = [
-            first.take_labels_from(second, self._corpus),
-            second.take_labels_from(first, self._corpus),
-        ]
-        n_words = sum(map(len, self._corpus))
+        # Line 9: update the teachers.
+        for teacher, student in zip(self.teachers, self.students, strict=False):
+            weights = (list(t.trainable_weights().values()) for t in (teacher, student.tagger))
+            equations.update_average(*weights, alpha=self._settings.ema)
+        # Line 10. Nothing would learn from new labels after the last step.
+        is_due = (steps_done - self.steps.start) % self._update_cycle == 0
+        if not (is_due and len(self.students) == 2 and steps_done < self.steps.stop):
+            return None
+        # Line 11, collaborative denoising: each teacher relabels the corpus for the other pair.
+        first, second = self._guides()
+        changed = [self._relabel(0, second), self._relabel(1, first)]
         logger.info(
-            f"Swap: of {n_words:,} labels, network 2 changed {changed[0]:,} for network 1, "
-            f"and network 1 changed {changed[1]:,} for network 2"
+            f"Swap: of {sum(map(len, self._corpus)):,} labels, network 2 changed {changed[0]:,} "
+            f"for network 1, and network 1 changed {changed[1]:,} for network 2"
         )
         return {"labels_changed": changed}
+
+    def labels_of(self, pair: int, passage: Passage) -> Passage:
+        """The passage as that pair's labels now have it."""
+        if (tags := self._new_tags[pair].get(passage.words)) is None:
+            return passage
+        return Passage(passage.words, np.eye(passage.allowed.shape[1], dtype=bool)[tags])
+
+    def finalists(self) -> list[Network]:
+        return self.networks()[: len(self.students)]
+
+    def state(self) -> State:
+        return {
+            f"tags{pair}": torch.from_numpy(np.concatenate([tags[p.words] for p in self._corpus]))
+            for pair, tags in enumerate(self._new_tags)
+            if tags
+        }
+
+    def load_state(self, state: State) -> None:
+        for pair in range(len(self.students)):
+            if f"tags{pair}" in state:
+                self._set_tags(pair, state[f"tags{pair}"].numpy().copy())
+
+    def _guides(self) -> list[Tagger]:
+        """The teachers, or with none the students in their place."""
+        return self.teachers or [student.tagger for student in self.students]
+
+    def _relabel(self, pair: int, teacher: Tagger) -> int:
+        """Returns the number of words whose label did not allow their new tag."""
+        tags = np.concatenate([each.best_tags() for each in predict_corpus(teacher, self._corpus)])
+        allowed = np.concatenate([self.labels_of(pair, each).allowed for each in self._corpus])
+        self._set_tags(pair, tags)
+        return int((~allowed[np.arange(len(tags)), tags]).sum())
+
+    def _set_tags(self, pair: int, tags: Tags) -> None:
+        parts = split_texts(tags, list(map(len, self._corpus)))
+        self._new_tags[pair] = {p.words: own for p, own in zip(self._corpus, parts, strict=True)}

@@ -1,25 +1,29 @@
 """Lines 14 and 15 of Algorithm 1: the network with the best dev score is the one that ships."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.training import Example
 from spacy.training.loop import create_evaluation_callback
 
 from ..corpus.passages import Passage
+from ..corpus.tags import OUTSIDE, Tags, tag_runs
+from ..log import logger
 from ..models.tagger import Tagger
 from ..scoring.comparison import System, compare
-from .agreement import closest_to_labels
 from .clean import CleanPhase
-from .log import logger
 from .noise import NoiseKind
 from .phase import Network, Phase
+from .prediction import predict_corpus
 from .trainer import Trainable
 
 META_KEY = "noisyner"
 NOT_CALIBRATED = "The dev set shows too few right or wrong entities to calibrate confidence."
+SAMPLE_WORDS = 60_000
 SIGNIFICANCE = 0.05
 UNMEASURED = "and its accuracy has not been measured."
 
@@ -140,3 +144,26 @@ class Selection:
             "dev_scores": scores,
         }
         self.ship(network, record)
+
+
+def closest_to_labels(networks: Sequence[Network], corpus: Sequence[Passage]) -> Network:
+    """The choice with no dev set. Agreement with noisy labels is no accuracy, and is not shown."""
+    sample = corpus[:: math.ceil(sum(map(len, corpus)) / SAMPLE_WORDS)]
+
+    def agreement(network: Network) -> float:
+        batches = predict_corpus(network.tagger, sample)
+        return entity_agreement(np.concatenate([batch.best_tags() for batch in batches]), sample)
+
+    return max(networks, key=agreement)
+
+
+def entity_agreement(tags: Tags, passages: Sequence[Passage]) -> float:
+    """Strict F1 of the passages' tags, end to end. An uncertain word is O on both sides."""
+    is_certain = np.concatenate([passage.allowed.sum(axis=1) == 1 for passage in passages])
+    found = _entities(np.where(is_certain, tags, OUTSIDE))
+    labelled = _entities(np.concatenate([passage.certain_tags for passage in passages]))
+    return 2 * len(found & labelled) / max(1, len(found) + len(labelled))
+
+
+def _entities(tags: Tags) -> set[tuple[int, int, int]]:
+    return {(start, end, tags[start]) for start, end in tag_runs(tags)}

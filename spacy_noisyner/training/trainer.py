@@ -13,17 +13,17 @@ from ..corpus.tags import TagSet
 from ..models.devices import to_device
 from ..models.tagger import Tagger
 from ..models.tok2vec import Tok2VecTagger
-from .adamw import AdamW
 from .equations import label_loss
-from .student import Student
+from .student import AdamW, Student
 
 # A larger batch is learned in parts, so that memory does not grow with a document's length.
 WORDS_AT_ONCE = 800
 
 
 class Trainer(Protocol):
-    # If so, it ignores the updates that spaCy's loop may still make.
-    is_finished: bool
+    @property
+    def is_finished(self) -> bool:
+        """If so, it ignores the updates that spaCy's loop may still make."""
 
     def update(self, examples: Sequence[Example], dropout: float) -> float:
         """Gather gradients, and return the summed loss."""

@@ -16,7 +16,7 @@ from spacy_noisyner.jobs.recipe_files import ROOT
 from spacy_noisyner.jobs.systems import kind_of
 from spacy_noisyner.models.transformer import TransformerEncoder
 from spacy_noisyner.sources.terms import TermMatcher, label_texts
-from spacy_noisyner.training import agreement
+from spacy_noisyner.training import selection
 from spacy_noisyner.training.run import Run
 from tests import toy
 from tests.jobs.support import TrainingJob, train_recipe
@@ -164,14 +164,10 @@ def test_the_log_and_the_last_step(make_job, tmp_path, capsys):
     ]  # fmt: skip
     (swap,) = (row for row in rows if "labels_changed" in row)
     log = capsys.readouterr().out
-    assert (
-        log.index("MB of disk")
-        < log.index("This will take about")
-        < log.index("warm-up: step 7/30")
-    )
+    assert log.index("MB of disk") < log.index("Steps: ") < log.index("warm-up: step 7/30")
     assert "12 of warm-up, 12 of SCDL and 6 of merging" in log
-    assert f"merging: step 30/30, loss {rows[-1]['loss']:.4f}, 0 s left" in log
-    assert "tokens selected {:.1%} and {:.1%}, ".format(*rows[-3]["selected"]) in log
+    assert f"merging: step 30/30, loss {rows[-1]['loss']:.4f}\n" in log
+    assert "tokens selected {:.1%} and {:.1%}\n".format(*rows[-3]["selected"]) in log
     assert f"teacher 2: {rows[-3]['dev']['teacher 2']['ents_f'] * 100:.2f}" in log
     assert swap["step"] == 18
     assert f"changed {swap['labels_changed'][0]} for network 1" in log
@@ -251,7 +247,7 @@ def test_without_dev_or_merging_the_closer_network_ships_and_no_accuracy_is_clai
     make_job, tmp_path, capsys, monkeypatch, bert, roberta, role, pair
 ):
     agreements = iter([0.5, 0.4] if pair == 1 else [0.5, 0.6])
-    monkeypatch.setattr(agreement, "entity_agreement", lambda *_: next(agreements))
+    monkeypatch.setattr(selection, "entity_agreement", lambda *_: next(agreements))
     overrides = {"paths.dev": None, f"{CALLBACK}.merge_share": 0}
     overrides[f"{CALLBACK}.teachers"] = role == "teacher"
     nlp = spacy.load(train_recipe(make_job(tmp_path, overrides)))

@@ -9,7 +9,7 @@ from spacy_noisyner.corpus.passages import Passage
 from spacy_noisyner.models import pretrained, transformer
 from spacy_noisyner.models.devices import to_device
 from spacy_noisyner.training.merging import MergingPhase
-from spacy_noisyner.training.phase import LabelPhase, Ramp
+from spacy_noisyner.training.phase import Ramp, SupervisedPhase
 from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
 from spacy_noisyner.training.student import Student
 from tests import toy
@@ -33,7 +33,7 @@ def test_learning_stays_on_the_device_and_reads_nothing_back(bert, head):
     students, steps = [Student(tagger.to("meta"))], range(4)
     settings = DenoisingSettings(0.9, 0.9, 0.5, None, True, True, True, False)
     for phase in (
-        LabelPhase("warm-up", students, steps, Ramp(steps, 0), [None]),
+        SupervisedPhase("warm-up", students, steps, Ramp(steps, 0), [None]),
         scdl := DenoisingPhase(students, steps, Ramp(steps, 0), CORPUS, settings),
         MergingPhase(scdl, 1.0, CORPUS, steps_in_epoch=1, seed=0),
     ):

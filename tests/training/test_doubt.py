@@ -3,8 +3,8 @@ import pytest
 import spacy
 import torch
 
-from spacy_noisyner.training.calendar import calendar_words
 from spacy_noisyner.training.doubt import RandomDoubt, ShapeDoubt
+from spacy_noisyner.training.label_rules import calendar_words
 from tests.training.support import marked
 
 

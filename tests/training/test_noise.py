@@ -17,8 +17,12 @@ from spacy_noisyner.errors import Interrupted, NoisyNerError
 from spacy_noisyner.jobs import train
 from spacy_noisyner.jobs.recipe_files import ROOT
 from spacy_noisyner.training import noise
-from spacy_noisyner.training.noise import NoiseEstimate, estimate_noise, strings_mostly_outside
-from spacy_noisyner.training.probe import entity_probabilities
+from spacy_noisyner.training.noise import (
+    NoiseEstimate,
+    entity_probabilities,
+    estimate_noise,
+    strings_mostly_outside,
+)
 from tests.jobs.support import train_recipe
 
 CALLBACK = "training.before_update"
@@ -83,11 +87,19 @@ def test_the_kind_of_noise_is_recognised(label_of, kind, share_unknown):
 
 
 @pytest.mark.parametrize(
-    ("missed", "n_strays", "n_entities", "kind"),
-    [(0.1, 20, 1000, "extra"), (0.6, 20, 1000, "missing"), (0.1, 3, 200, "missing")],
+    ("missed", "n_spurious", "n_entities", "borderline", "kind"),
+    [
+        pytest.param(0.02, 50, 1000, 0.1, "little", id="spurious, but easily outvoted"),
+        pytest.param(0.02, 50, 1000, 0.3, "extra", id="spurious, and like the names"),
+        pytest.param(0.02, 0, 1000, 0.3, "little", id="only borderline"),
+        pytest.param(0.1, 20, 1000, 0.1, "extra", id="spurious, and some missed"),
+        pytest.param(0.3, 20, 1000, 0.1, "missing", id="spurious, but many missed"),
+        pytest.param(0.1, 8, 1000, 0.1, "missing", id="too small a share is spurious"),
+        pytest.param(0.1, 3, 200, 0.1, "missing", id="too few are spurious"),
+    ],
 )
-def test_a_few_strays_do_not_outweigh_missed_names(missed, n_strays, n_entities, kind):
-    assert NoiseEstimate(missed, n_strays, n_entities, borderline=0.1).kind == kind
+def test_each_share_decides_a_kind(missed, n_spurious, n_entities, borderline, kind):
+    assert NoiseEstimate(missed, n_spurious, n_entities, borderline).kind == kind
 
 
 def test_the_sample_grows_where_entities_are_sparse():

@@ -35,14 +35,14 @@ def begin(encoders, **changes):
 
 def test_each_teacher_relabels_the_other_network(bert, roberta):
     phase = begin([bert, roberta], ema=1.0)
-    for pair, tag in zip(phase.pairs, (B_LOC, B_PER), strict=True):
-        always_predict(pair.teacher, tag, 0.99)
-        always_predict(pair.student.tagger, OUTSIDE, 0.99)
+    for teacher, student, tag in zip(phase.teachers, phase.students, (B_LOC, B_PER), strict=True):
+        always_predict(teacher, tag, 0.99)
+        always_predict(student.tagger, OUTSIDE, 0.99)
 
     assert phase.after_step(11) is None
     assert phase.after_step(12) == {"labels_changed": [2, 3]}
 
-    labels = [pair.current_labels(CORPUS[0]).certain_tags.tolist() for pair in phase.pairs]
+    labels = [phase.labels_of(pair, CORPUS[0]).certain_tags.tolist() for pair in (0, 1)]
     assert labels == [[B_PER] * 3, [B_LOC] * 3]
     # Each teacher now disagrees with all of its own network's labels.
     sums = phase.learn(CORPUS, 0.0)
@@ -52,12 +52,12 @@ def test_each_teacher_relabels_the_other_network(bert, roberta):
 
 def test_the_teacher_starts_as_the_student_and_follows_it(bert):
     phase = begin([bert])
-    (pair,) = phase.pairs
-    start = pair.student.tagger.head.linear.bias.detach().clone()
-    pair.student.tagger.head.linear.bias.data += 1
+    (teacher,), (student,) = phase.teachers, phase.students
+    start = student.tagger.head.linear.bias.detach().clone()
+    student.tagger.head.linear.bias.data += 1
     assert phase.after_step(12) is None
-    torch.testing.assert_close(pair.teacher.head.linear.bias, start + 0.1)
-    embeddings = [t.encoder.transformer.embeddings for t in (pair.teacher, pair.student.tagger)]
+    torch.testing.assert_close(teacher.head.linear.bias, start + 0.1)
+    embeddings = [t.encoder.transformer.embeddings for t in (teacher, student.tagger)]
     assert embeddings[0].word_embeddings.weight is embeddings[1].word_embeddings.weight
 
 
@@ -75,8 +75,8 @@ def test_the_teacher_starts_as_the_student_and_follows_it(bert):
 )
 def test_what_a_student_learns_from(bert, changes, teacher_is_sure, n_selected, target_on_outside):
     phase = begin([bert], **changes)
-    always_predict(phase.pairs[0].teacher, OUTSIDE, teacher_is_sure)
-    always_predict(phase.pairs[0].student.tagger, OUTSIDE, 0.6)
+    always_predict(phase.networks()[0].tagger, OUTSIDE, teacher_is_sure)
+    always_predict(phase.students[0].tagger, OUTSIDE, 0.6)
     sums = phase.learn(CORPUS, 0.0)
     loss = -(target_on_outside * np.log(0.6) + (1 - target_on_outside) * np.log(0.1))
     assert sums["selected 1"] == n_selected
@@ -92,18 +92,18 @@ def test_sparse_entities_lower_the_class_balance(n_outside, n_unknown, expected,
     allowed = np.concatenate([certain, np.ones((n_unknown, 3), dtype=bool)])
     corpus = [Passage(("word",) * len(allowed), allowed)]
 
-    settings = replace(PAPER, class_balance=0.5).leaning_at_most(9, corpus)
+    settings = replace(PAPER, class_balance=0.5, max_lean=9).fitted_to(corpus)
 
     assert settings.class_balance == pytest.approx(expected)
     assert ("class_balance is 0.33, not 0.5" in caplog.text) == (expected < 0.5)
-    assert PAPER.leaning_at_most(9, corpus) == PAPER
+    assert replace(PAPER, max_lean=9).fitted_to(corpus).class_balance is None
 
 
 @pytest.mark.parametrize("teachers", [True, False])
 def test_merging_takes_the_first_student_to_the_teachers_mean(bert, roberta, teachers):
     scdl = begin([bert, roberta], teachers=teachers)
-    for pair, tag in zip(scdl.pairs, (B_LOC, B_PER), strict=True):
-        always_predict(pair.teacher, tag, 0.8)
+    for network, tag in zip(scdl.finalists(), (B_LOC, B_PER), strict=True):
+        always_predict(network.tagger, tag, 0.8)
     phase = MergingPhase(scdl, 0.5, CORPUS, steps_in_epoch=1, seed=0)
     phase.begin()
     (student,) = phase.students

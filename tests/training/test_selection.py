@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from spacy_noisyner.corpus.passages import Passage
-from spacy_noisyner.training import agreement
-from spacy_noisyner.training.agreement import closest_to_labels, entity_agreement
+from spacy_noisyner.training import selection
 from spacy_noisyner.training.phase import Network
+from spacy_noisyner.training.selection import closest_to_labels, entity_agreement
 
 OUTSIDE, B_LOC, I_LOC, B_PER, I_PER, UNKNOWN = range(6)
 LABELS = np.vstack([np.eye(5, dtype=bool), np.ones(5, dtype=bool)])
@@ -54,5 +54,5 @@ def test_the_closer_network_wins_and_the_first_wins_a_tie():
 def test_a_large_corpus_is_sampled(monkeypatch):
     networks = [network(1, {"Ann": B_PER}), network(2, {"New": B_LOC, "York": I_LOC})]
     assert closest_to_labels(networks, PASSAGES).pair == 1
-    monkeypatch.setattr(agreement, "SAMPLE_WORDS", 3)
+    monkeypatch.setattr(selection, "SAMPLE_WORDS", 3)
     assert closest_to_labels(networks, PASSAGES).pair == 2
