@@ -26,10 +26,10 @@ NAMES = {
     "text_id": "id document_id doc_id text_id",
     "annotator": "_annotator_id _session_id annotator_id annotator completed_by user",
     # Of a span.
-    "start": "start start_offset start_pos start_char char_start start_idx start_index "
+    "start": "start_char char_start start start_offset start_pos start_idx start_index "
     "start_position begin begin_offset offset",
-    "end": "end end_offset end_pos end_char char_end end_idx end_index end_position stop",
-    "label": "label labels label_type type entity_type entity_group entity_label "
+    "end": "end_char char_end end end_offset end_pos end_idx end_index end_position stop",
+    "label": "label_name label labels label_type entity_type entity_group entity_label type "
     "extraction_class category class tag taxonomy entity 类型",
     "mention": "text extraction_text entity_text mention span_text word entity_name surface "
     "phrase string span entity name value 实体",

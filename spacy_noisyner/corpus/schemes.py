@@ -21,6 +21,7 @@ NO_END = Cause("no-end", "repaired", "span", "an entity with no end tag ends at 
 EMPTY_TOKEN = Cause("empty-token", "dropped", "token", "the token is an empty string")
 
 _ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
+_OTHER_OUTSIDES = ("0", "o", "O-O", "OTHER", "Other", "other", "NONE", "None", "none", "_")
 _PREFIXED = re.compile(r"([BIMELSU])[-_](\S.*)")
 _SUFFIXED = re.compile(r"(.+)[-_]([BIMELSU])")
 
@@ -50,7 +51,7 @@ def outside_tag(tags: Collection[object]) -> str:
     """O, or among tags with prefixes and no O, what people type for it."""
     if "O" in tags or not any(isinstance(tag, str) and _PREFIXED.fullmatch(tag) for tag in tags):
         return "O"
-    return next((tag for tag in ("0", "o") if tag in tags), "O")
+    return next((tag for tag in _OTHER_OUTSIDES if tag in tags), "O")
 
 
 def name_tags(tags: Sequence[object], names: Sequence[str] | None, place: Place) -> list[str]:
@@ -149,6 +150,10 @@ class TagDecoder:
             raise place.error(
                 f"{show(tag)} is not a tag. Write O, B-LABEL, I-LABEL and so on in capitals, "
                 "or give the names of numbered tags with --tag-names."
+            )
+        if "=" in tag or re.search(r"\|[BI]-", tag):
+            raise place.error(
+                f"{show(tag)} is more than a tag. Give the tags a column of their own."
             )
         if not role and self._lacks_outside and not parse_tag(self._first_tag)[0]:
             raise place.error(

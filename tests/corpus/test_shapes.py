@@ -53,6 +53,8 @@ CONLLU = "{i}\t{w}\t_\tX\t_\t_\t0\tdep\t_\t"
         ("a.txt", columns("{w}\t{t}\tO\n")),
         ("a.txt", columns("{w}\t{t}\n").replace("\tO", "\t0")),
         ("a.txt", columns("{w}\t{t}\n").replace("\tO", "\to")),
+        ("a.txt", columns("{w}\t{t}\n").replace("\tO", "\tOTHER")),
+        ("a.txt", columns("{w} {t}\n", top="word Klasse\n").replace("B-", "").replace("I-", "")),
         ("a.iob", columns("{w}|NN|{t} ")),
         ("a.txt", columns("{w}/{t} ")),
         ("a.txt", columns("{w}/{t} ").replace("B-", "").replace("I-", "")),
@@ -177,7 +179,11 @@ def test_files(tmp_path, name, content):
                 ("I-SYM", "cough", 18),
             ]
         ],
+        each(lambda s, e, t, w: {"start": 0, "end": 1, "start_char": s, "end_char": e, "label": t}),
         # Strings.
+        [{t: [w] for s, e, t, w in SPANS}],
+        [*each(lambda s, e, t, w: [w, t]), ["for", "O"], {"text": "", "label": "GENE"}],
+        f"```json {json.dumps(each(lambda s, e, t, w: [w, t]))}```",
         each(lambda s, e, t, w: {"text": w, "label": t}),
         each(lambda s, e, t, w: {"entity": w.title(), "type": t, "reason": "it is one"}),
         each(lambda s, e, t, w: {"name": w, "entity_type": t}),
@@ -277,6 +283,13 @@ def test_offsets_that_a_model_made_up_can_be_ignored(tmp_path):
             columns("{w} {t} B-X\n").replace("zinc B-DRUG B-X", "zinc B-DRUG O"),
             "--tag-column",
             {"tag_column": "2"},
+        ),
+        (columns("{w}\t{t}\n").replace("-", "\t"), "separate columns", None),
+        (columns("{w} {t}\n").replace("B-SYM", "B-SYM|B-X"), "more than a tag", None),
+        (
+            [{"text": TEXT, "spans": [{"start": 5, "end": 9, "entity": "zinc"}]}],
+            "--label-col",
+            None,
         ),
         (columns("{w}{i} {t}\n"), "no column looks like text", None),
         (columns("{w} {t}\n").replace(" O", " O O").replace("-", " "), "separate columns", None),
@@ -454,3 +467,20 @@ def test_entities_without_their_text_are_not_taken_for_records(tmp_path):
 def test_a_name_and_a_type_beside_a_note_are_no_entity(tmp_path):
     with pytest.raises(NoisyNerError, match="no labels"):
         read(save(tmp_path / "a.csv", "name,type,text\nAnn,letter,Dear Ann\n"))
+
+
+@pytest.mark.parametrize("groups", ["OOB", "OOA"])
+def test_notes_beside_a_blood_group_are_not_tokens(tmp_path, groups):
+    rows = "".join(f"{n},Rest {group},{group}\n" for n, group in enumerate(groups))
+    docs, _ = read_raw(save(tmp_path / "a.csv", f"id,text,blood\n{rows}"))
+    assert [doc.text for doc in docs] == [f"Rest {group}" for group in groups]
+
+
+def test_parts_of_speech_beside_spans_are_not_the_tags(tmp_path):
+    row = span_row("Take zinc", (5, 9, "DRUG"), tokens=["Take", "zinc"], tags=["VB", "NN"])
+    assert labelled(save(tmp_path / "a.jsonl", [row])) == ["Take [zinc|DRUG]"]
+
+
+def test_a_conllu_attribute_that_no_word_has_is_refused(tmp_path):
+    with pytest.raises(NoisyNerError, match="no one attribute"):
+        read(save(tmp_path / "a.conllu", columns(CONLLU + "NE={t}\n")), tag_column="NER")

@@ -1,22 +1,20 @@
 """How a file of token rows is laid out: its delimiter, its header, and which column is which."""
 
 import csv
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice, pairwise
+from typing import Any
 
-from ..files.input_file import HEAD_LINES, InputFile, Row
-from ..files.tables import HEADER_ROWS, OTHER_SHEET, WORKBOOK_SUFFIXES, peek, sheets
+from ..files.input_file import HEAD_LINES, InputFile
+from ..files.tables import HEADER_ROWS, WORKBOOK_SUFFIXES
 from ..names import Names
 from ..records import show
 from ..schemes import UNKNOWN_TAG, UNTYPED_LABEL, is_tag, outside_tag, parse_tag
+from ._token_rows import DELIMITERS, token_rows
 
 DOCSTART = "-DOCSTART-"
-# What stands between the columns. With the last two, as in "Rome|NNP|B-LOC", spaces part the rows.
-_DELIMITERS = ("\t", " ", ",", ";", "|", "/")
-_SPACES = re.compile("[ \t]+")
 _CHUNKS = {"NP", "VP", "PP"}
 
 
@@ -41,70 +39,13 @@ class Layout:
     doubt: str = ""
 
 
-def token_rows(file: InputFile, delimiter: str, width: int = 2) -> Iterator[tuple[int, list[str]]]:
-    """The cells of each row, with its line. A row of none ends a sentence."""
-    if file.suffix in WORKBOOK_SUFFIXES:
-        return (row for _, sheet in sheets(file) for row in _sheet_rows(sheet, file))
-    if delimiter in "|/":
-        return _joined_rows(file, delimiter, width)
-    return ((number, _split(line, delimiter)) for number, line in file.lines())
-
-
-def _sheet_rows(sheet: Iterator[Row], file: InputFile) -> Iterator[tuple[int, list[str]]]:
-    head, rows = peek(sheet)
-    if head and not any(any(row.cells[1:]) for row in head):
-        file.account.add(OTHER_SHEET, head[0].place)
-        return
-    last = 0
-    for row in rows:
-        line = row.place.line or 0
-        if line > last + 1 or not last:
-            yield line, []
-        last = line
-        yield line, _trimmed([str(cell) for cell in row.cells])
-
-
-def _joined_rows(file: InputFile, mark: str, width: int) -> Iterator[tuple[int, list[str]]]:
-    is_sentence = any(len(line.split()) > 1 for line in file.head if mark in line)
-    for number, line in file.lines():
-        pieces = _SPACES.split(line.strip(" \t")) if line.strip() else []
-        yield from ((number, piece.rsplit(mark, width - 1)) for piece in pieces)
-        if is_sentence or not pieces:
-            yield number, []
-
-
-def _split(line: str, delimiter: str) -> list[str]:
-    """Only ASCII spaces and tabs are padding: U+3000 and NBSP are tokens."""
-    # R quotes every cell, whatever the delimiter. No bare tag ends in a quote.
-    if delimiter in ",;" or (line[:1] == '"' == line[-1:] and f'"{delimiter}"' in line):
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    elif delimiter == "\t" and "\t" in line:
-        cells = line.split("\t")
-    else:
-        return _SPACES.split(line.strip(" \t")) if line[:1] not in " \t" else _indented(line)
-    # A cell of nothing but spaces is the token " ".
-    return _trimmed([cell.strip(" \t") or cell[:1] for cell in cells])
-
-
-def _indented(line: str) -> list[str]:
-    """A tag with only white space before it belongs to that white space."""
-    cells = _SPACES.split(line.strip(" \t")) if line.strip() else []
-    return [" ", *cells] if len(cells) == 1 else cells
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    while cells and not cells[-1].strip():
-        cells.pop()
-    return cells
-
-
 def find_layout(file: InputFile) -> Layout:
     csv.field_size_limit(2**31 - 1)
     delimiters: tuple[str, ...] = ("\t",)
     if file.suffix not in WORKBOOK_SUFFIXES:
         lines = [line for line in file.head if not line.startswith(("#", DOCSTART))] or file.head
         delimiters = tuple(
-            each for each in _DELIMITERS if 2 * sum(each in x.rstrip() for x in lines) >= len(lines)
+            each for each in DELIMITERS if 2 * sum(each in x.rstrip() for x in lines) >= len(lines)
         )
     layouts = [_layout(file.uncounted(), delimiter) for delimiter in delimiters or " "]
     return max(layouts, key=lambda layout: layout.tagged_share)
@@ -116,80 +57,119 @@ def _layout(file: InputFile, delimiter: str) -> Layout:
         pieces = islice((piece for line in file.head for piece in line.split()), HEAD_LINES)
         width = max(2, _commonest(piece.count(delimiter) + 1 for piece in pieces))
     rows = [cells for _, cells in islice(token_rows(file, delimiter, width), 2 * HEAD_LINES)]
-    after_gaps = [
-        i for i, gap in enumerate(x for x, cells in pairwise([[], *rows]) if cells) if not gap
-    ]
+    follows_gap = [not before for before, cells in pairwise([[], *rows]) if cells]
     rows = [cells for cells in rows if cells]
-    names = Names(file.options)
-    heading = _heading(rows, names, file)
-    has_gaps = max(after_gaps, default=0) > heading
+    heading = _heading(rows, file)
     header = rows[heading - 1] if heading else []
     data = [row for row in rows[heading:] if not row[0].startswith(DOCSTART) and row != header]
     data = [row for row in data if not row[0].startswith("#") or _is_plain(row[-1], file)]
     width = _commonest(len(row) for row in data if len(row) > 1)
     full = [row for row in data if len(row) == width or (len(row) > width and delimiter != " ")]
-    columns = [[row[index] for row in full] for index in range(width)]
-    is_comment = "".join(header).startswith("#") and len(header) != width
-    keys = names.of([] if is_comment else header)
-
-    def named(thing: str) -> list[int]:
-        asked = names.asked[thing] or ""
-        found = [int(asked) - 1] if asked.isdecimal() else map(header.index, keys[thing])
-        return [index for index in found if 0 <= index < width]
-
-    def given(thing: str) -> list[int]:
-        return named(thing)[:1] if names.asked[thing] else []
-
-    shares = [_tagged_share(column, file, i in named("tag")) for i, column in enumerate(columns)]
-    tagged = [index for index, share in enumerate(shares) if share > 0.6]
-    if not (tagged or given("tag")):
+    columns = _Columns(full, width, header, file)
+    if not (columns.tagged or columns.given("tag")):
         return Layout(delimiter, width)
-    chosen = given("tag") or [index for index in named("tag") if index in tagged][:1]
-    rivals = [index for index in tagged if not _is_chunks(columns[index])] or tagged
-    rivals = [index for index in rivals if _entity_rows(columns[index])] or rivals[-1:]
-    # Inner entities, and finer types, lie within the entities of the outer column.
-    everything = set().union(*(_entity_rows(columns[index]) for index in rivals))
-    outer = [index for index in rivals if _entity_rows(columns[index]) == everything]
-    tag = (chosen or outer or rivals)[-1]
-    others = [index for index in range(width) if index != tag]
-    texts = (
-        others if width == 2 and len(full) < 5 else [i for i in others if not _is_ids(columns[i])]
-    )
-    texts = [index for index in texts if index not in tagged] or texts
-    texts = [index for index in texts if not _repeats(columns[index])] or texts
-    # Parts of speech are few.
-    most = max((len({*columns[index]}) for index in texts), default=0)
-    texts = (
-        given("token")
-        + [index for index in named("token") if index in texts]
-        + [index for index in texts if 2 * len({*columns[index]}) > most]
-    )
-    repeating = [i for i in others if _repeats(columns[i]) and i < min(texts, default=0)]
-    sentences = named("sentence") or ([] if has_gaps else repeating[-1:])
-    sentences = [index for index in sentences if index not in (*texts[:1], tag)]
-    doubt = ""
-    if names.asked["tag"] and not given("tag"):
-        doubt = f"no column is {names.asked['tag']!r}"
-    elif not (chosen or outer):
-        doubt = f"columns {' and '.join(str(index + 1) for index in rivals)} all look like tags"
-    elif not texts or texts[0] == tag or not any(columns[texts[0]]):
-        doubt = "no column looks like text"
-    elif not given("tag") and _has_types_apart(columns, tag, [i for i in others if i > texts[0]]):
-        doubt = "the tags seem to have their prefixes and their types in separate columns"
+    tag, rivals, doubt = columns.find_tag()
+    token = columns.find_token(tag)
+    if token is None:
+        return Layout(
+            delimiter, width, doubt="no column looks like text", **columns.tags(tag, data)
+        )
+    if not columns.given("tag"):
+        if columns.are_notes(token, tag):
+            return Layout(delimiter, width)
+        if columns.has_types_apart(token, tag):
+            doubt = "the tags seem to have their prefixes and their types in separate columns"
     return Layout(
         delimiter,
         width,
         heading,
         tuple(header),
-        texts[0] if texts else 0,
-        tag,
-        sentences[0] if sentences else None,
-        width > 2 and sum(map(str.isdecimal, columns[0])) > 0.6 * len(full) and texts[:1] != [0],
-        tuple(columns[tag]),
-        shares[tag] * len(full) / max(1, len(data)),
-        len(rivals) > 1 and not chosen,
-        doubt,
+        token,
+        sentence=columns.find_sentence(token, tag, has_gaps=any(follows_gap[heading + 1 :])),
+        is_numbered=token > 0 and sum(row[0].isdecimal() for row in full) > 0.6 * len(full),
+        has_rivals=rivals > 1,
+        doubt=doubt,
+        **columns.tags(tag, data),
     )
+
+
+class _Columns:
+    """The first rows of a file, by column. A flag goes first, then a name, then the looks."""
+
+    def __init__(
+        self, rows: list[list[str]], width: int, header: list[str], file: InputFile
+    ) -> None:
+        self._cells = [[row[index] for row in rows] for index in range(width)]
+        # What only some rows have, such as a type that is left out after an O.
+        self._beyond = [row[width] if len(row) > width else "" for row in rows]
+        is_comment = "".join(header).startswith("#") and len(header) != width
+        self._header = [] if is_comment else header
+        self._names = Names(file.options)
+        named = self._named("tag")
+        self._shares = [_tagged_share(x, file, i in named) for i, x in enumerate(self._cells)]
+        self.tagged = [index for index, share in enumerate(self._shares) if share > 0.6]
+
+    def _named(self, thing: str) -> list[int]:
+        asked, keys = self._names.asked[thing] or "", self._names.of(self._header)[thing]
+        found = [int(asked) - 1] if asked.isdecimal() else map(self._header.index, keys)
+        return [index for index in found if 0 <= index < len(self._cells)]
+
+    def given(self, thing: str) -> list[int]:
+        return self._named(thing)[:1] if self._names.asked[thing] else []
+
+    def tags(self, tag: int, data: list[list[str]]) -> dict[str, Any]:
+        share = self._shares[tag] * len(self._beyond) / max(1, len(data))
+        return {"tag": tag, "tags": tuple(self._cells[tag]), "tagged_share": share}
+
+    def find_tag(self) -> tuple[int, int, str]:
+        """The column, among how many it was chosen, and any doubt that remains."""
+        if chosen := self.given("tag") or [i for i in self._named("tag") if i in self.tagged]:
+            return chosen[0], 1, ""
+        rivals = [i for i in self.tagged if not _is_chunks(self._cells[i])] or self.tagged
+        rivals = [i for i in rivals if _entity_rows(self._cells[i])] or rivals[-1:]
+        # Inner entities, and finer types, lie within the entities of the outer column.
+        everything = set().union(*(_entity_rows(self._cells[i]) for i in rivals))
+        outer = [i for i in rivals if _entity_rows(self._cells[i]) == everything]
+        numbers = " and ".join(str(index + 1) for index in rivals)
+        doubt = "" if outer else f"columns {numbers} all look like tags"
+        if asked := self._names.asked["tag"]:
+            doubt = f"no column is {asked!r}"
+        return (outer or rivals)[-1], len(rivals), doubt
+
+    def find_token(self, tag: int) -> int | None:
+        cells = self._cells
+        found = [index for index in range(len(cells)) if index != tag and any(cells[index])]
+        if given := [index for index in self.given("token") if index in found]:
+            return given[0]
+        if len(cells) > 2 or len(cells[tag]) > 4:
+            found = [index for index in found if not _is_ids(cells[index])]
+        found = [index for index in found if index not in self.tagged] or found
+        found = [index for index in found if not _repeats(cells[index])] or found
+        # Parts of speech are few.
+        most = max((len({*cells[index]}) for index in found), default=0)
+        varied = [index for index in found if 2 * len({*cells[index]}) > most]
+        return next(
+            iter([index for index in self._named("token") if index in found] + varied), None
+        )
+
+    def find_sentence(self, token: int, tag: int, has_gaps: bool) -> int | None:
+        repeating = [] if has_gaps else [i for i in range(token) if _repeats(self._cells[i])]
+        found = self._named("sentence") + repeating[::-1]
+        return next((index for index in found if index not in (token, tag)), None)
+
+    def are_notes(self, token: int, tag: int) -> bool:
+        """Such as those beside a blood group or a grade."""
+        is_typed = any(is_tag(cell) and len(cell) > 1 for cell in self._cells[tag])
+        phrases = sum(" " in cell.strip() for cell in self._cells[token])
+        return not is_typed and 2 * phrases > len(self._cells[token])
+
+    def has_types_apart(self, token: int, tag: int) -> bool:
+        tags = self._cells[tag]
+        others = [x for i, x in enumerate([*self._cells, self._beyond]) if token < i != tag]
+        return any(
+            (_is_untyped(tags) and _is_types(other)) or (_is_types(tags) and _is_untyped(other))
+            for other in others
+        )
 
 
 def check_layout(layout: Layout, file: InputFile) -> None:
@@ -204,18 +184,21 @@ def check_layout(layout: Layout, file: InputFile) -> None:
         )
 
 
-def _heading(rows: list[list[str]], names: Names, file: InputFile) -> int:
+def _heading(rows: list[list[str]], file: InputFile) -> int:
     """A header has the usual names. An unknown one, or a title, is a first row with no tag."""
+    names = Names(file.options)
+    outside = file.options.outside_tag or outside_tag({row[-1] for row in rows})
     for index, row in enumerate(rows[:HEADER_ROWS]):
         if row[-1] == "O" or (is_tag(row[-1]) and len(row[-1]) > 2):
             break
         keys = names.of(row)
-        if len({*keys["token"], *keys["tag"]}) > 1:
+        is_once = index == 0 and all(other[-1] != row[-1] for other in rows[1:])
+        if len({*keys["token"], *keys["tag"]}) > 1 or (is_once and keys["token"] and len(row) > 1):
             return index + 1
     has_prefixes = any(parse_tag(row[-1])[0] not in ("", "O", "?") for row in rows)
     for index, row in enumerate(rows[:HEADER_ROWS] if has_prefixes else ()):
         # A tag in lower case is a fault to report, not a heading to skip.
-        if any(_is_plain(cell.upper(), file) or cell == "0" for cell in row[1:]):
+        if any(_is_plain(cell.upper(), file) or cell == outside for cell in row[1:]):
             return index
     return 0
 
@@ -258,16 +241,11 @@ def _is_ids(column: list[str]) -> bool:
     return sum(any(map(str.isdigit, cell)) for cell in column) > 0.9 * len(column)
 
 
-def _has_types_apart(columns: list[list[str]], tag: int, others: list[int]) -> bool:
-    def is_untyped(index: int) -> bool:
-        return {parse_tag(cell)[1] for cell in columns[index]} - {""} == {UNTYPED_LABEL}
+def _is_untyped(column: list[str]) -> bool:
+    return {parse_tag(cell)[1] for cell in set(column)} - {""} == {UNTYPED_LABEL}
 
-    def is_types(index: int) -> bool:
-        counts = Counter(columns[index])
-        has_prefix = any(parse_tag(cell)[0] not in ("", "O", "?") for cell in counts)
-        return not has_prefix and len(counts) > 1 and max(counts.values()) > 0.4 * counts.total()
 
-    return any(
-        (is_untyped(tag) and is_types(other)) or (is_types(tag) and is_untyped(other))
-        for other in others
-    )
+def _is_types(column: list[str]) -> bool:
+    counts = Counter(column)
+    has_prefix = any(parse_tag(cell)[0] not in ("", "O", "?") for cell in counts)
+    return not has_prefix and len(counts) > 1 and max(counts.values()) > 0.4 * len(column)

@@ -12,7 +12,7 @@ from typing import Any
 from ...errors import NoisyNerError
 from ..account import Cause
 from ..files.input_file import InputFile, Row
-from ..files.json_rows import depth, is_json, json_rows, unfenced
+from ..files.json_rows import depth, is_json, json_rows
 from ..files.tables import (
     HEADING,
     OTHER_SHEET,
@@ -60,7 +60,7 @@ def decoded(value: Any) -> Any:
     """The list or object that a string spells in JSON or Python, or else the value as it is."""
     if not isinstance(value, str) or not looks_coded(value):
         return value
-    code = unfenced(value).strip()
+    code = _code_in(value)
     # numpy leaves out the commas, and Python would join the strings.
     if _NUMPY_LIST.fullmatch(code):
         code = f"[{','.join(re.findall(_ITEM, code))}]"
@@ -74,7 +74,11 @@ def decoded(value: Any) -> Any:
 
 
 def looks_coded(value: str) -> bool:
-    return _LOOKS_CODED.match(unfenced(value) if "```" in value else value) is not None
+    return _LOOKS_CODED.match(_code_in(value)) is not None
+
+
+def _code_in(answer: str) -> str:
+    return (answer.split("```")[1].removeprefix("json") if "```" in answer else answer).strip()
 
 
 def _unwrap(row: Any, place: Place, names: Names) -> Iterator[Placed]:

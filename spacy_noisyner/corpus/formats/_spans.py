@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..account import Cause
-from ..files.fields import label_name, whole_number
+from ..files.fields import all_are, label_name, whole_number
 from ..files.input_file import InputFile
 from ..names import Names, flag, plain
 from ..options import NO_OFFSETS
@@ -76,10 +76,12 @@ class SpanShapes:
             if groups and keys["label"]:
                 label = label_name(item[keys["label"][0]], record.place)
                 yield from self.marks(item[groups[0]], record, label)
-            elif label or keys["label"] or keys["start"] or len(item) != 1:
+            elif label or keys["label"] or keys["start"]:
                 yield from self._object(item, record, label)
-            else:
+            elif len(item) == 1 or (item and all_are(list(item.values()), list)):
                 yield from self.marks(item, record)
+            else:
+                raise self._not_a_span(item, record)
         elif isinstance(item, list):
             yield self._sequence(item, record, label)
         elif label and type(item) in (str, int, float):
@@ -136,6 +138,8 @@ class SpanShapes:
         if quote and item.get("alignment_status") not in (None, "match_exact"):
             is_absent = start is not None and quote not in record.text
             start, end, quote = (start, end, None) if is_absent else (None, None, quote)
+        if quote is None and start is None and "" in map(item.get, keys["mention"]):
+            return  # A language model's way to say that it found none.
         if not (label or label_key) or (start in (None, "") and quote is None):
             raise self._not_a_span(item, record)
         labels = item[label_key] if label_key else label
@@ -152,6 +156,9 @@ class SpanShapes:
             is_there = quote and type(start) is int and record.text.startswith(quote, start)
             quote = quote if is_there else None
         mark = self._mark(start, end, labels, quote, record)
+        is_string = mark.labels == (record.text[mark.start : mark.end],) and quote is None
+        if is_string and plain(label_key or "") == "entity" and not self._names.asked["label"]:
+            raise self._not_a_span(item, record)
         score, kb_id = value(item, "score"), value(item, "id")
         yield mark._replace(
             confidence=score if type(score) is float and math.isfinite(score) else None,

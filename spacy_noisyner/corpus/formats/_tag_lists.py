@@ -30,7 +30,8 @@ class TagLists:
 
     def find(self, row: dict[str, Any], words: list[Any] | None) -> list[Any] | None:
         """The first list that has a name for tags, and looks like tags."""
-        for key in self._names.of(row)["tag"]:
+        keys = self._names.of(row)
+        for key in keys["tag"]:
             tags = decoded(row[key])
             if isinstance(tags, str):
                 tags = re.split(r"[\s,]+", tags.strip())
@@ -40,7 +41,9 @@ class TagLists:
                 continue
             is_plain = any(isinstance(tag, str) and is_tag(tag) for tag in tags)
             is_sure = words is not None and plain(key).startswith(("nert", "tag"))
-            if is_plain or is_sure or (tags and words and len(tags) == len(words)):
+            is_sure = is_sure or bool(tags and words and len(tags) == len(words))
+            # Beside spans, other tags are parts of speech or topics.
+            if is_plain or (is_sure and not any(_has_spans(row[x]) for x in keys["spans"])):
                 return tags
         return None
 
@@ -60,6 +63,10 @@ class TagLists:
             ]
             record.text, record.tokens = bare.text, tokens
         return record
+
+
+def _has_spans(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all_are(value, list, dict)
 
 
 def find_tokens(words: list[Any], text: str, place: Place) -> list[tuple[int, int]] | None:

@@ -15,8 +15,9 @@ from ..language import token_gap
 from ..records import Place, Record, show
 from ..schemes import UNKNOWN_TAG, TagDecoder, is_tag, name_tags
 from . import Format, PlacedDocs
-from ._layout import DOCSTART, Layout, check_layout, find_layout, token_rows
+from ._layout import DOCSTART, Layout, check_layout, find_layout
 from ._losses import count_confidences, count_ids, count_other_annotation
+from ._token_rows import token_rows
 
 SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bilou", ".bmes")
 
@@ -50,7 +51,9 @@ def detect(file: InputFile) -> bool:
     if layout.tagged_share * len(layout.tags) > 2 or layout.delimiter == "\t":
         return True
     # One or two lines can line up by chance: "Blood group O" and "Takes L-dopa" are notes.
-    return layout.width == 2 and layout.tags[0][:1] not in ("E", "L", "M")
+    return (
+        layout.width == 2 and layout.delimiter != "/" and layout.tags[0][:1] not in ("E", "L", "M")
+    )
 
 
 def read(file: InputFile) -> Iterator[Record]:

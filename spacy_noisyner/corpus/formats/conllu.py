@@ -17,7 +17,7 @@ Word = tuple[int, str, dict[str, str]]
 
 
 def detect(file: InputFile) -> bool:
-    if file.suffix in WORKBOOK_SUFFIXES:
+    if file.suffix in WORKBOOK_SUFFIXES or (file.options.tag_column or "").isdecimal():
         return False
     rows = [line.split("\t") for line in file.head if not line.startswith("#")]
     is_conllu = bool(rows) and all(len(row) == 10 and row[0][:1].isdecimal() for row in rows)
@@ -26,7 +26,7 @@ def detect(file: InputFile) -> bool:
 
 
 def read(file: InputFile) -> Iterator[Record]:
-    key = file.options.tag_column or _find_key(file)
+    key = _find_key(file)
     decoder = TagDecoder(file)
     for sentence in _sentences(file):
         lines, words, attributes = zip(*sentence, strict=True)
@@ -38,6 +38,8 @@ def _find_key(file: InputFile) -> str | None:
     for sentence in _sentences(file) if file.wants_labels else ():
         for _, _, misc in sentence:
             keys = [key for key, tag in misc.items() if tag and is_tag(tag) and tag not in "BI-"]
+            if asked := file.options.tag_column:
+                keys = [asked] * (asked in misc)
             if len(keys) == 1:
                 return keys[0]
     if file.wants_labels:

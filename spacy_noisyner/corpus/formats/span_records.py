@@ -200,6 +200,7 @@ class RecordReader:
                 complete = False
         records = []
         for number, (member, marks) in enumerate(by_member.items() or [(bare.voice, [])]):
+            marks = [mark for mark in marks if mark.labels != ("O",)]
             if "tokenized_text" in row and self._file.options.inclusive_ends is None:  # GLiNER
                 marks = [mark._replace(end=mark.end + 1) for mark in marks]
             record = bare.with_marks(marks + [_unknown(span, bare.place) for span in unknown])
