@@ -241,3 +241,15 @@ def test_parallel_text_file_in_doubt_is_asked_for(tmp_path):
     with pytest.raises(NoisyNerError, match=r"x1\.txt and x2\.txt both fit.*--text-file"):
         read(tags)
     assert labelled(tags, text_file=str(other)) == ["Take [zorvex|DRUG]"]
+
+
+@pytest.mark.parametrize("name", ["export.json", "export_min.json", "export.csv"])
+def test_what_label_studio_itself_exported(name):
+    """Our review file, after one task was corrected, one left alone and one submitted empty."""
+    docs, _ = read(EXPORTS / "label_studio_1.23" / name, strict=True)
+    assert shown(docs) == [
+        "💊 Take [zinc|DRUG] for a [dry cough|SYM]",
+        "[Stop insulin or zorvex today|?]",
+        "Rest at home",
+    ]
+    assert docs[0].ents[0].kb_id_ == ("D-007" if name == "export.json" else "")
