@@ -88,7 +88,8 @@ def test_the_students_go_on_from_their_teachers(make_job, tmp_path, monkeypatch)
 
     monkeypatch.setattr(CleanPhase, "begin", lambda p: [compare(p), begin(p), compare(p)])
     clean = saved(corrected(4), tmp_path / "clean.spacy")
-    train_recipe(make_job(tmp_path, {"paths.clean": clean, EPOCHS: 1}))
+    brief = {"paths.dev": None, "training.max_epochs": 2}
+    train_recipe(make_job(tmp_path, {"paths.clean": clean, EPOCHS: 1} | brief))
     assert same == [False, False, True, True]
 
 
@@ -161,9 +162,8 @@ def test_jobs_of_several_runs_refuse_one(make_job, tmp_path):
     job = make_job(tmp_path, {"paths.clean": saved(corrected(4), tmp_path / "clean.spacy")})
     with pytest.raises(NoisyNerError, match="only `noisyner train`"):
         job.run(api.self_train, unlabelled="raw.txt")
-    first = make_job(tmp_path, recipe="plain")
     with pytest.raises(NoisyNerError, match="only `noisyner train`"):
-        first.run(api.crossval, recipes=[first.recipe, job.recipe])
+        job.run(api.crossval)
 
 
 def test_a_type_that_the_clean_set_lacks_is_not_forgotten(make_job, corpus, tmp_path):

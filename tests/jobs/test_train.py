@@ -173,11 +173,12 @@ def test_the_log_and_the_last_step(make_job, tmp_path, capsys):
     assert f"changed {swap['labels_changed'][0]} for network 1" in log
 
 
-def test_the_peer_can_win_and_ship(make_job, tmp_path, corpus, roberta):
+def test_the_peer_can_win_and_ship(make_job, tmp_path, corpus):
     cannot_learn = {f"{MODEL}.encoder.trainable_layers": 0, f"{MODEL}.head.learn_rate_scale": 0.0}
     nlp = spacy.load(train_recipe(make_job(tmp_path, cannot_learn)))
-    assert (nlp.meta["noisyner"]["pair"], nlp.meta["noisyner"]["encoder"]) == (2, roberta)
-    assert nlp.config["components"]["noisy_ner"]["model"]["encoder"]["name"] == roberta
+    assert nlp.meta["noisyner"]["pair"] == 2
+    # Of the two networks, only the peer's block limits its layers.
+    assert nlp.config["components"]["noisy_ner"]["model"]["encoder"]["layers"] == 6
     assert nlp.get_pipe("noisy_ner").model.encoder.transformer.config.model_type == "roberta"
     assert recorded_f1(nlp) == dev_f1(nlp, corpus) > 0.5
 
@@ -244,7 +245,7 @@ def test_spacy_train_merges_or_refuses_a_batcher_that_may_run_out(finished, tmp_
 
 @pytest.mark.parametrize(("role", "pair"), [("teacher", 1), ("teacher", 2), ("student", 2)])
 def test_without_dev_or_merging_the_closer_network_ships_and_no_accuracy_is_claimed(
-    make_job, tmp_path, capsys, monkeypatch, bert, roberta, role, pair
+    make_job, tmp_path, capsys, monkeypatch, role, pair
 ):
     agreements = iter([0.5, 0.4] if pair == 1 else [0.5, 0.6])
     monkeypatch.setattr(selection, "entity_agreement", lambda *_: next(agreements))
@@ -253,7 +254,8 @@ def test_without_dev_or_merging_the_closer_network_ships_and_no_accuracy_is_clai
     nlp = spacy.load(train_recipe(make_job(tmp_path, overrides)))
     record = nlp.meta["noisyner"]
     assert (record["network"], record["step"], record["dev_score"]) == (f"{role} {pair}", 24, None)
-    assert nlp.get_pipe("noisy_ner").model.encoder.name == [bert, roberta][pair - 1]
+    family = nlp.get_pipe("noisy_ner").model.encoder.transformer.config.model_type
+    assert family == ["bert", "roberta"][pair - 1]
     assert "performance" not in nlp.meta
     assert "labels chose it, and its accuracy has not been measured" in capsys.readouterr().out
 

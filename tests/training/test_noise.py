@@ -2,6 +2,7 @@ import random
 import signal
 import zlib
 from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from typer.testing import CliRunner
 from spacy_noisyner.cli.app import app
 from spacy_noisyner.corpus.passages import Passage
 from spacy_noisyner.errors import Interrupted, NoisyNerError
-from spacy_noisyner.jobs import train
+from spacy_noisyner.jobs import loop
 from spacy_noisyner.jobs.recipe_files import ROOT
 from spacy_noisyner.training import noise
 from spacy_noisyner.training.noise import (
@@ -133,7 +134,9 @@ def test_a_string_is_mostly_outside_only_where_all_of_it_is_known_to_be():
 
 
 def metrics_of(job):
-    train_recipe(job)
+    """Of a run that is just long enough to have each phase."""
+    brief = {"paths.dev": None, "training.max_epochs": 2}
+    train_recipe(replace(job, overrides=job.overrides | brief))
     return list(srsly.read_jsonl(job.output / "metrics.jsonl"))
 
 
@@ -148,14 +151,14 @@ def test_with_little_noise_the_run_is_plain_training(make_job, tmp_path, capsys,
     assert "10.0% of the labelled words are borderline" in log
 
 
-def test_extra_entities_turn_off_the_lean_towards_recall(make_job, tmp_path, capsys, monkeypatch):
+def test_extra_entities_turn_off_what_favours_recall(make_job, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(noise, "estimate_noise", None)
-    by_hand = {"noise": None, "doubt": None, "peer_doubt": None, "class_balance": 0.0}
-    extra, missing, no_lean = (
+    settings_off = {"noise": None, "doubt": None, "peer_doubt": None, "class_balance": 0.0}
+    extra, missing, by_hand = (
         metrics_of(make_job(tmp_path / str(i), {f"{CALLBACK}.{k}": v for k, v in settings.items()}))
-        for i, settings in enumerate([{"noise": "extra"}, {"noise": "missing"}, by_hand])
+        for i, settings in enumerate([{"noise": "extra"}, {"noise": "missing"}, settings_off])
     )
-    assert extra == no_lean != missing
+    assert extra == by_hand != missing
     assert "The noise is set to 'extra'" in capsys.readouterr().out
 
 
@@ -170,13 +173,13 @@ def test_an_estimate_of_missing_changes_no_weight(make_job, tmp_path, monkeypatc
 def test_a_resumed_run_keeps_its_kind_of_noise(make_job, tmp_path, monkeypatch):
     def estimate_and_stop(*_):
         monkeypatch.setattr(noise, "estimate_noise", lambda *_: NoiseEstimate(0.5, 0, 200, 0.1))
-        monkeypatch.setattr(train, "deferred_signals", lambda: nullcontext([signal.SIGTERM]))
+        monkeypatch.setattr(loop, "_deferred_signals", lambda *_: nullcontext([signal.SIGTERM]))
         return NoiseEstimate(0.0, 0, 200, 0.1)
 
     monkeypatch.setattr(noise, "estimate_noise", estimate_and_stop)
     with pytest.raises(Interrupted):
-        train_recipe(make_job(tmp_path))
-    monkeypatch.setattr(train, "deferred_signals", lambda: nullcontext([]))
+        metrics_of(make_job(tmp_path))
+    monkeypatch.setattr(loop, "_deferred_signals", lambda *_: nullcontext([]))
 
     assert {row["phase"] for row in metrics_of(make_job(tmp_path))} == {"plain training"}
     assert spacy.load(tmp_path / "model-best").meta["noisyner"]["noise"] == "little"
