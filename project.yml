@@ -14,7 +14,7 @@ vars:
   dataset: sample
   # Where the data sets lie, a folder each.
   data_dir: assets
-  # Your own files, in any supported format. With terms, train is raw text.
+  # Your own files, in any supported format. Only train is needed. With terms, it is raw text.
   train: ""
   dev: ""
   test: ""
@@ -22,14 +22,14 @@ vars:
   # Trusted labels. They replace their noisy copies, and the model finishes on them.
   clean: ""
   lang: en
-  # The name of a recipe in configs/, or the path of a config.
+  # The name of a recipe, or the path of a config.
   config: configs/scdl.cfg
   gpu_id: -1
   # A hub name or a folder, in place of the language's default encoders.
   encoder: ""
   # More arguments for `noisyner train`: --vars.train_args "--overwrite --seed 1"
   train_args: ""
-  # Reading flags for train, dev and test, likewise: --vars.convert_args " --encoding gb18030"
+  # Reading flags for train, dev, test, terms and clean: --vars.convert_args "--encoding gb18030"
   convert_args: ""
   # A folder or zip of correction dictionaries to pack into the pipeline.
   corrections: ""
@@ -40,22 +40,23 @@ vars:
   # Set one like this: --vars.medical.folds 10
   medical:
     dataset: medical-sample
-    # Your own files, such as those of CCKS.
+    # Your own files, such as those of CCKS. Only test may be left out.
     train: ""
     dev: ""
     test: ""
     # Raw text on which each member self-trains, such as assets/medical-sample/unlabelled.txt.
     unlabelled: ""
     lang: zh
-    # For an ensemble of several recipes, add the others: --vars.train_args " --recipe medical-crf"
+    # For an ensemble of several recipes, add the others: --vars.train_args "--recipe medical-crf"
     config: configs/medical-lexicon.cfg
     folds: 5
     # More arguments for `noisyner crossval`. "" packs the folds' vote, in place of one network
     # trained on all the data.
     crossval_args: --refit
-    # More arguments for `noisyner corrections`: --vars.medical.corrections_args " --exact"
+    # More arguments for `noisyner corrections`: --vars.medical.corrections_args "--exact"
     corrections_args: ""
-    # The dictionaries to pack: the derived ones, a folder of your own, or "" for none.
+    # The dictionaries to pack: the derived ones, a folder of your own, or "" for none. Derived
+    # entries are left out if they lower the score on dev.
     corrections: training/${vars.medical.dataset}/corrections
     name: noisyner_medical
 
@@ -86,44 +87,45 @@ commands:
     help: Train the recipe, or resume it
     script:
       - >-
-        python -m spacy_noisyner train "corpus/${vars.dataset}/train.spacy"
-        --dev "corpus/${vars.dataset}/dev.spacy" --recipe "${vars.config}" --lang ${vars.lang}
-        --encoder "${vars.encoder}" --gpu-id ${vars.gpu_id} -o "training/${vars.dataset}"
-        --clean "${vars.clean}" ${vars.train_args}
+        python -m spacy_noisyner project train "corpus/${vars.dataset}" --clean "${vars.clean}"
+        --recipe "${vars.config}" --lang ${vars.lang} --encoder "${vars.encoder}"
+        --gpu-id ${vars.gpu_id} -o "training/${vars.dataset}" ${vars.train_args}
 
   - name: assemble
     help: Add the correction dictionaries, if there are any
     script:
       - >-
-        python -m spacy_noisyner assemble "training/${vars.dataset}/model-best"
-        --corrections "${vars.corrections}" -o "training/${vars.dataset}/pipeline"
+        python -m spacy_noisyner project assemble "training/${vars.dataset}/model-best"
+        "corpus/${vars.dataset}" --corrections "${vars.corrections}"
+        -o "training/${vars.dataset}/pipeline"
 
   - name: evaluate
-    help: Score the model on the test set
+    help: Score the model on the test set, and stop if it loses to its term list
     script:
       - >-
-        python -m spacy_noisyner evaluate "training/${vars.dataset}/pipeline"
-        "corpus/${vars.dataset}/test.spacy" --gpu-id ${vars.gpu_id}
-        --json "metrics/${vars.dataset}.json" --report "metrics/${vars.dataset}.html"
-        --terms "${vars.terms}"
+        python -m spacy_noisyner project evaluate "training/${vars.dataset}/pipeline"
+        "corpus/${vars.dataset}" --terms "${vars.terms}" --gpu-id ${vars.gpu_id}
+        --made-from "training/${vars.dataset}/model-best" --made-from "${vars.corrections}"
+        -o "metrics/${vars.dataset}"
 
   - name: package
     help: Build the model's wheel
     script:
       - >-
-        python -m spacy package "training/${vars.dataset}/pipeline" packages
-        --name ${vars.name} --version ${vars.version} --build wheel --force
+        python -m spacy_noisyner project package "training/${vars.dataset}/pipeline"
+        --made-from "training/${vars.dataset}/model-best" --made-from "${vars.corrections}"
+        --name "${vars.name}" --version "${vars.version}" -o packages
 
   - name: demo-train
     help: Train on the sample with a short schedule, and build the model's wheel
     script:
       - >-
-        python -m spacy_noisyner train "corpus/${vars.dataset}/train.spacy"
-        --dev "corpus/${vars.dataset}/dev.spacy" --recipe "${vars.config}"
-        --gpu-id ${vars.gpu_id} -o training/demo --training.max_epochs 4 --schedule.evaluations 4
+        python -m spacy_noisyner project train "corpus/${vars.dataset}" --recipe "${vars.config}"
+        --encoder "${vars.encoder}" --gpu-id ${vars.gpu_id} -o training/demo
+        --training.max_epochs 4 --schedule.evaluations 4 ${vars.train_args}
       - >-
-        python -m spacy package training/demo/model-best packages
-        --name ${vars.name} --version ${vars.version} --build wheel --force
+        python -m spacy_noisyner project package training/demo/model-best
+        --name "${vars.name}" --version "${vars.version}" -o packages
 
   - name: install
     help: Install the model's wheel
@@ -150,6 +152,7 @@ commands:
 
   - name: medical-crossval
     help: Train the folds and the final ensemble, or resume them
+    deps: ["corpus/${vars.medical.dataset}/dev.spacy"]
     script:
       - >-
         python -m spacy_noisyner crossval "corpus/${vars.medical.dataset}/train.spacy"
@@ -168,29 +171,30 @@ commands:
         ${vars.medical.corrections_args}
 
   - name: medical-assemble
-    help: Add the correction dictionaries to the ensemble
+    help: Add the correction dictionaries to the ensemble, unless the derived ones do harm on dev
     script:
       - >-
-        python -m spacy_noisyner assemble "training/${vars.medical.dataset}/model-best"
-        --corrections "${vars.medical.corrections}"
+        python -m spacy_noisyner project assemble "training/${vars.medical.dataset}/model-best"
+        "corpus/${vars.medical.dataset}" --corrections "${vars.medical.corrections}"
         -o "training/${vars.medical.dataset}/pipeline"
 
   - name: medical-evaluate
     help: Score the pipeline on the test set
     script:
       - >-
-        python -m spacy_noisyner evaluate "training/${vars.medical.dataset}/pipeline"
-        "corpus/${vars.medical.dataset}/test.spacy" --gpu-id ${vars.gpu_id}
-        --json "metrics/${vars.medical.dataset}.json"
-        --report "metrics/${vars.medical.dataset}.html"
-        --train "corpus/${vars.medical.dataset}/train.spacy"
+        python -m spacy_noisyner project evaluate "training/${vars.medical.dataset}/pipeline"
+        "corpus/${vars.medical.dataset}" --made-from "training/${vars.medical.dataset}/model-best"
+        --made-from "${vars.medical.corrections}" --gpu-id ${vars.gpu_id}
+        -o "metrics/${vars.medical.dataset}"
 
   - name: medical-package
     help: Build the pipeline's wheel
     script:
       - >-
-        python -m spacy package "training/${vars.medical.dataset}/pipeline" packages
-        --name ${vars.medical.name} --version ${vars.version} --build wheel --force
+        python -m spacy_noisyner project package "training/${vars.medical.dataset}/pipeline"
+        --made-from "training/${vars.medical.dataset}/model-best"
+        --made-from "${vars.medical.corrections}"
+        --name "${vars.medical.name}" --version "${vars.version}" -o packages
 
 # Other people's data, for research. docs/benchmarks.md gives the credits and the terms of use.
 assets:

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from .jobs.self_train import distill as distill
     from .jobs.self_train import self_train as self_train
     from .jobs.template import init as init
+    from .jobs.template import recipe as recipe
     from .jobs.train import train as train
     from .pipeline.saving import save_pipeline as save_pipeline
 
@@ -62,7 +63,7 @@ _NAMES = {
         "PipelineResult",
     ],
     "jobs.self_train": ["distill", "self_train"],
-    "jobs.template": ["init"],
+    "jobs.template": ["init", "recipe"],
     "jobs.train": ["train"],
     "pipeline.saving": ["save_pipeline"],
 }

@@ -1,5 +1,6 @@
 """The list of commands, and the one place where errors become messages."""
 
+import re
 import sys
 
 import typer
@@ -18,9 +19,13 @@ from .init import init
 from .job import CONTEXT_SETTINGS
 from .label import label
 from .prepare import prepare
+from .project import project
 from .quantize import quantize
+from .recipe import recipe
 from .self_train import self_train
 from .train import train
+
+IS_WINDOWS = sys.platform == "win32"
 
 app = typer.Typer(
     help="Train good spaCy entity recognisers from bad labels.",
@@ -30,6 +35,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(init)
+app.command()(recipe)
 app.command()(convert)
 app.command()(label)
 app.command()(prepare)
@@ -44,9 +50,13 @@ app.command()(corrections)
 app.command()(assemble)
 app.command()(quantize)
 app.command(context_settings=CONTEXT_SETTINGS)(distill)
+app.add_typer(project, name="project")
 
 
 def main() -> None:
+    if IS_WINDOWS:
+        # There `spacy project run` leaves the quotation marks of project.yml on each argument.
+        sys.argv = [re.sub(r"""^(["'])(.*)\1$""", r"\2", argument) for argument in sys.argv]
     try:
         app(prog_name="noisyner")
     except Interrupted as stop:

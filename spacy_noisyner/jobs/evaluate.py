@@ -17,7 +17,7 @@ from ..corpus.reading import read_docs
 from ..errors import NoisyNerError
 from ..pipeline.base import threshold_of
 from ..report import render_report
-from ..report.verdict import verdict_of
+from ..report.verdict import SIGNIFICANCE, verdict_of
 from ..scoring.comparison import System, compare, names_in
 from ..scoring.scores import recall_among, score_entities
 from ..sources.terms import TermMatcher
@@ -93,7 +93,13 @@ def evaluate(
             stream.write(
                 render_report(title, nlp.vocab.lang, comparison=comparison, metrics=metrics)
             )
-    return Evaluation(scores, others, verdict_of(comparison), account)
+    ours, *rows = comparison["systems"]
+    loses_to = [
+        key
+        for key, row in zip(others, rows, strict=True)
+        if row["f"] > ours["f"] and row["p_value"] < SIGNIFICANCE
+    ]
+    return Evaluation(scores, others, verdict_of(comparison), loses_to, account)
 
 
 def _run_files(pipelines: Sequence[Path]) -> list[Path]:

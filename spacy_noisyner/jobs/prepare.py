@@ -1,7 +1,7 @@
-"""The project's first step: a known data set, or the user's files, as three DocBins."""
+"""The project's first step: a known data set, or the user's files, as DocBins."""
 
 import hashlib
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, astuple, dataclass
 from functools import partial
 from pathlib import Path
 
@@ -9,14 +9,16 @@ import srsly
 
 from ..corpus.options import NO_OPTIONS
 from ..corpus.reading import ReadOptions
-from ..errors import NoisyNerError
+from ..errors import NoisyNerError, OutputError
 from ..output import check
 from .convert import convert, label
+from .corpus_output import write_json
 from .recipe_files import ROOT
 from .results import CorpusResult
 from .sources import Where, files_read, optional_path
 
 SPLITS = ("train", "dev", "test")
+RECORD = "prepared.json"
 BOND_FILES = ("train.json", "dev.json", "test.json")
 # The language, then the files to train, choose and test on, then the term list for raw text.
 DATA_SETS = {
@@ -34,9 +36,33 @@ DATA_SETS = {
 @dataclass(frozen=True)
 class DataFiles:
     train: Path
-    dev: Path
-    test: Path
+    dev: Path | None
+    test: Path | None
     terms: Path | None = None
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A folder that `prepare` wrote, and how its files were read."""
+
+    folder: Path
+    lang: str = "en"
+    terms: str | None = None
+    options: ReadOptions = NO_OPTIONS
+
+    @classmethod
+    def read(cls, folder: Path) -> "Prepared":
+        if not (folder / "train.spacy").is_file():
+            raise NoisyNerError(
+                f"{folder} has no train.spacy. Check the dataset var, or run `convert` first."
+            )
+        if not (folder / RECORD).is_file():
+            return cls(folder)
+        record = srsly.read_json(folder / RECORD)
+        return cls(folder, record["lang"], record["terms"], ReadOptions(**record["options"]))
+
+    def split(self, name: str) -> Path | None:
+        return path if (path := self.folder / f"{name}.spacy").is_file() else None
 
 
 def find_data_set(name: str, data_dir: Path, lang: str) -> DataFiles:
@@ -44,7 +70,7 @@ def find_data_set(name: str, data_dir: Path, lang: str) -> DataFiles:
     if name not in DATA_SETS:
         raise NoisyNerError(
             f"There is no data set '{name}'. Choose from {', '.join(DATA_SETS)}, or give your own "
-            "train, dev and test files."
+            "train file."
         )
     its_lang, *file_names = DATA_SETS[name]
     if lang != its_lang:
@@ -72,31 +98,41 @@ def prepare(
     """Write train.spacy, dev.spacy and test.spacy: the first step of project.yml.
 
     dataset: The name of a known data set, or any name with files of your own.
-    output: The folder for the three files.
+    output: The folder for the files.
     data_dir: Where the known data sets lie.
     train: Your own training file.
-    dev: Your own dev file.
-    test: Your own test file.
+    dev: Your own dev file, if you have one.
+    test: Your own test file, if you have one.
     terms: A term list to label `train` from.
     lang: The language's code.
     options: How to read the files.
     """
-    if train and dev and test:
-        files = DataFiles(Path(train), Path(dev), Path(test), optional_path(terms))
-    elif train or dev or test or terms:
-        raise NoisyNerError(
-            "With your own files, the project needs all of train, dev and test. "
-            "`noisyner train` needs only the first."
-        )
+    if train:
+        files = DataFiles(Path(train), *map(optional_path, (dev, test, terms)))
+    elif dev or test or terms:
+        raise NoisyNerError("With files of your own, give the train file too.")
     else:
         files = find_data_set(dataset, Path(data_dir), lang)
-    first, *others = outputs = [Path(output, f"{split}.spacy") for split in SPLITS]
-    check(files_read(astuple(files), options), files=outputs)
-    job = partial(label, terms=files.terms) if files.terms else convert
-    return [job(files.train, first, lang=lang, options=options)] + [
-        convert(path, out, lang=lang, options=options)
-        for path, out in zip((files.dev, files.test), others, strict=True)
+    sources = {Path(output, f"{split}.spacy"): getattr(files, split) for split in SPLITS}
+    for out, source in sources.items():
+        if out.exists() and not source:
+            raise OutputError(
+                f"{out} is from an earlier run, and would be used. Give a {out.stem} file again, "
+                "or delete it to go without."
+            )
+    check(files_read(astuple(files), options), files=[*sources, Path(output, RECORD)])
+    jobs = {"train": partial(label, terms=files.terms)} if files.terms else {}
+    results = [
+        jobs.get(out.stem, convert)(source, out, lang=lang, options=options)
+        for out, source in sources.items()
+        if source
     ]
+    given = {
+        key: value for key, value in asdict(options).items() if value != getattr(NO_OPTIONS, key)
+    }
+    record = {"lang": lang, "terms": files.terms and str(files.terms), "options": given}
+    write_json(Path(output, RECORD), record)
+    return results
 
 
 def _verify_assets(name: str, data_dir: Path) -> None:

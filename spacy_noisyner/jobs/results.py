@@ -114,12 +114,14 @@ class Evaluation(_Result):
     scores: The pipeline's own.
     others: Those of the "baseline" and the "term_list", where they were given.
     verdict: The F1 with its interval, and whether each gap could be chance, in words.
+    loses_to: Those of the others that do better, by more than chance.
     account: Of reading the labelled text.
     """
 
     scores: Scores
     others: dict[str, Scores]
     verdict: list[str]
+    loses_to: list[str]
     account: Account
 
     def _parts(self) -> list[str | _Table]:

@@ -31,3 +31,17 @@ def init(folder: str | Path) -> Path:
             for sample, copy in zip(SAMPLES, samples, strict=True):
                 shutil.copytree(ROOT / sample, copy, dirs_exist_ok=True)
     return folder
+
+
+def recipe(name: str, file: str | Path) -> Path:
+    """Write a recipe in full.
+
+    name: The recipe's name.
+    file: A new file.
+    """
+    file, text = Path(file), recipe_text(name)
+    if file.exists():
+        raise OutputError(f"{file} exists already. Choose a new name.")
+    with output.write_file(file) as stream:
+        stream.write(text.encode())
+    return file

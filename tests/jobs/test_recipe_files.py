@@ -46,3 +46,10 @@ def test_a_variants_path_serves_in_a_checkout_only(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(NoisyNerError, match=r"no recipe 'configs/medical-spans\.cfg'.*plain, scdl"):
         read_recipe("configs/medical-spans.cfg")
+
+
+def test_one_recipe_is_written_in_full_and_over_no_file(tmp_path):
+    file = api.recipe("paper-twitter", tmp_path / "my.cfg")
+    assert load_config(file) == read_recipe("paper-twitter")
+    with pytest.raises(NoisyNerError, match="exists already"):
+        api.recipe("plain", file)
