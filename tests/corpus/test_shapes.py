@@ -291,6 +291,10 @@ def test_offsets_that_a_model_made_up_can_be_ignored(tmp_path):
             "--label-col",
             None,
         ),
+        *[
+            ([{"text": TEXT, "annotations": {"ann": [span]}}], "'ann'.*--spans-column", None)
+            for span in ([5, 9, "DRUG"], {"start": 5, "end": 9, "label": "DRUG"})
+        ],
         (columns("{w}{i} {t}\n"), "no column looks like text", None),
         (columns("{w} {t}\n").replace(" O", " O O").replace("-", " "), "separate columns", None),
         (columns(CONLLU + "SpaceAfter=No\n"), "no one attribute", None),
@@ -484,3 +488,8 @@ def test_parts_of_speech_beside_spans_are_not_the_tags(tmp_path):
 def test_a_conllu_attribute_that_no_word_has_is_refused(tmp_path):
     with pytest.raises(NoisyNerError, match="no one attribute"):
         read(save(tmp_path / "a.conllu", columns(CONLLU + "NE={t}\n")), tag_column="NER")
+
+
+def test_a_span_under_a_merged_text_cell_is_not_lost(tmp_path):
+    with pytest.raises(NoisyNerError, match=r"line 3: .*labels and no text"):
+        read(save(tmp_path / "a.csv", f"text,entity,type\n{TEXT},zinc,DRUG\n,dry cough,SYM\n"))

@@ -155,6 +155,11 @@ def _table_rows(file: InputFile, names: Names) -> Iterator[Placed]:
             for key in keys["text"] if file.wants_labels else ():
                 cells[key] = _indent(row, columns[key]) + cells[key]
             if (texts := keys["text"] + keys["token"]) and not any(map(cells.get, texts)):
+                labels = {cells[key] for key in keys["spans"] + keys["label"]} - {"", "[]"}
+                if labels and file.wants_labels:
+                    raise row.place.error(
+                        f"the row {show(row.cells)} has labels and no text. Fill in its text."
+                    )
                 file.account.add(NO_TEXT, row.place)
             elif not (start and row.cells == header):
                 yield row.place, cells

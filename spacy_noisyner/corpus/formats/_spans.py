@@ -107,6 +107,8 @@ class SpanShapes:
                 raise self._not_a_span(item, record)
             if quote is not None:
                 rest.remove(quote)
+        if label and rest and rest[0] != label:
+            raise self._not_a_span({label: item}, record)
         return self._mark(flat[at], flat[at + 1], [label or next(iter(rest), None)], quote, record)
 
     def _pair(self, first: str, second: str, record: Record, kind: type) -> Mark:
@@ -126,6 +128,9 @@ class SpanShapes:
         if not self._names.of(item)["end"]:
             item = _with_offsets(item, self._names)
         keys, value = self._names.of(item), self._names.value
+        # The key above is then no label, but perhaps an annotator or a model.
+        if label and item.get("label", label) != label:
+            raise self._not_a_span({label: item}, record)
         label_key = None if label else next(iter(keys["label"]), None)
         quote_key = next((k for k in keys["mention"] if k != label_key and item[k]), None)
         quote = item[quote_key] if quote_key else None

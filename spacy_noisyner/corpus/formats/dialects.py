@@ -33,7 +33,7 @@ def _detect_doccano(file: InputFile) -> bool:
     # The file of a member who labelled nothing.
     is_idle = all(
         [] in (row.get("label"), row.get("labels"))
-        or (row.get("entities") == [] and "Comments" in row)
+        or (row.get("entities") == [] and {"Comments", "relations"} & {*row} and "text" in row)
         for row in rows
     )
     return bool(rows) and (is_idle or any(map(_is_doccano, rows)))
