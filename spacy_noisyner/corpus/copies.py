@@ -56,8 +56,8 @@ class Copies:
         self._in_piece: dict[Words, NDArray[np.bool_]] = {}
         for pieces in _cut_records(corpus) if self._keys else ():
             copied = self._find(tuple(chain(*pieces)))
-            parts = np.split(copied, np.cumsum(list(map(len, pieces)))[:-1])
-            self._in_piece |= {p: part for p, part in zip(pieces, parts, strict=True) if part.any()}
+            masks = np.split(copied, np.cumsum(list(map(len, pieces)))[:-1])
+            self._in_piece |= {p: mask for p, mask in zip(pieces, masks, strict=True) if mask.any()}
 
     def cut_from(self, passage: Passage) -> list[Passage]:
         """The stretches between the copies."""

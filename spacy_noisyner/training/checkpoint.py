@@ -29,8 +29,13 @@ def save_checkpoint(path: Path, run: Run, fingerprint: dict[str, str]) -> None:
         tensors |= _nest(f"student{i}", student.state())
     if best := run.selection.best:
         tensors |= _nest("best", run.selection.component.model.trainable_weights())
-    values = {"step": run.step, "best": best, "metrics": run.metrics, "sums": run.sums}
-    values["noise"] = run.inputs.noise
+    values = {
+        "step": run.step,
+        "best": best,
+        "metrics": run.metrics,
+        "sums": run.sums,
+        "noise": run.inputs.noise,
+    }
     header = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint, "values": values}
     with write_path(path) as draft:
         save_file(tensors, draft, metadata={"header": json.dumps(header)})

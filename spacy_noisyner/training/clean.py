@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
+from typing import Any
 
 from spacy.training import Example
 
@@ -16,7 +17,7 @@ from ..errors import require_at_least
 from .phase import Phase, Ramp, SupervisedPhase
 from .trainer import passages_of
 
-Batcher = Callable[[Iterable[Example]], Iterable[list[Example]]]
+Batcher = Callable[[Iterable[Example]], Iterable[Any]]
 USUAL_STEPS = 60
 FEWEST_EPOCHS, MOST_EPOCHS = 3, 15
 # Noisy passages to rehearse, for each clean one.

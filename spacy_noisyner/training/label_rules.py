@@ -122,7 +122,9 @@ def _common_words(entities: Sequence[Entity], corpus: Sequence[Passage]) -> set[
         if len(entity.words) == 1 and entity.words[0].istitle():
             mentions[entity.words[0]].append(entity)
     lower_case = {word.lower() for word in mentions}
-    labelled, follows = Counter[str](), defaultdict(Counter[str])
+    labelled: Counter[str] = Counter()
+    # The words that come next, where each of those is O.
+    follows: dict[str, Counter[str]] = defaultdict(Counter)
     for passage in corpus:
         pairs = pairwise((*passage.words, ""))
         for (word, after), outside, allowed in zip(

@@ -158,8 +158,11 @@ class DenoisingPhase(Phase):
     def after_step(self, steps_done: int) -> dict[str, Any] | None:
         # Line 9: update the teachers.
         for teacher, student in zip(self.teachers, self.students, strict=False):
-            weights = (list(t.trainable_weights().values()) for t in (teacher, student.tagger))
-            equations.update_average(*weights, alpha=self._settings.ema)
+            equations.update_average(
+                list(teacher.trainable_weights().values()),
+                list(student.tagger.trainable_weights().values()),
+                self._settings.ema,
+            )
         # Line 10. Nothing would learn from new labels after the last step.
         is_due = (steps_done - self.steps.start) % self._update_cycle == 0
         if not (is_due and len(self.students) == 2 and steps_done < self.steps.stop):

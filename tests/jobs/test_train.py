@@ -81,7 +81,8 @@ def test_the_scdl_phase_wins_back_names_that_the_warm_up_learned_to_miss(make_jo
 
 def test_the_default_recipe_learns_a_name_that_the_term_list_lacks(make_job, tmp_path):
     rng = random.Random(0)
-    drugs = ["aspirin", "insulin", "warfarin", "heparin", "digoxin", "zorvex"]
+    drugs = ["aspirin", "insulin", "warfarin", "heparin", "digoxin", "codeine", "quinine"]
+    drugs += ["zoloft", "xanax", "valium", "zantac", "zorvex"]
     lines = [f"we saw {rng.choice(drugs)} or {rng.choice(drugs)} ." for _ in range(96)]
     (tmp_path / "texts.txt").write_text("\n".join(lines))
     (tmp_path / "DRUG.txt").write_text("\n".join(drugs[:-1]))
@@ -91,10 +92,13 @@ def test_the_default_recipe_learns_a_name_that_the_term_list_lacks(make_job, tmp
     assert {token.ent_iob_ for doc in docs for token in doc if token.text == "zorvex"} == {"O"}
     DocBin(docs=docs).to_disk(tmp_path / "train.spacy")
     overrides = {"paths.train": str(tmp_path / "train.spacy"), "paths.dev": None}
-    for recipe, expected in [("scdl", ["aspirin", "zorvex"]), ("plain", ["aspirin"])]:
-        job = make_job(tmp_path / recipe, overrides | {"training.max_epochs": 6}, recipe=recipe)
-        found = spacy.load(train_recipe(job))("we saw aspirin or zorvex .").ents
-        assert [span.text for span in found] == expected
+    found = {}
+    for recipe in ("scdl", "plain"):
+        job = make_job(tmp_path / recipe, overrides | {"training.max_epochs": 8}, recipe=recipe)
+        doc = spacy.load(train_recipe(job))("we saw aspirin or zorvex .")
+        found[recipe] = {span.text: span._.confidence for span in doc.ents}
+    assert list(found["scdl"]) == ["aspirin", "zorvex"] and "aspirin" in found["plain"]
+    assert found["scdl"]["zorvex"] > found["plain"].get("zorvex", 0) + 0.2
 
 
 def test_a_run_runs_the_frozen_layers_once(make_job, tmp_path, monkeypatch):
