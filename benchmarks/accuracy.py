@@ -80,7 +80,7 @@ def measure(data_set: str, recipe: str, seed: str, args: argparse.Namespace) -> 
     cost = noisyner("train", files.train, "--dev", files.dev, "-o", work, *flags)
     meta = load(model / "meta.json")
     result = {"shipped": {k: v for k, v in meta["noisyner"].items() if k != "fingerprint"}}
-    if "performance" in meta:
+    if meta.get("performance"):
         result["dev"] = {key: meta["performance"][key] for key in STRICT}
     if is_fresh and not args.untimed:
         result["minutes"] = round(cost.seconds / 60, 1)
