@@ -31,7 +31,7 @@ USUAL_SAMPLE_WORDS, MOST_SAMPLE_WORDS = 15_000, 60_000
 # Of entities, and of O words.
 FEWEST_EXAMPLES = 200
 FEWEST_SPURIOUS = 5
-# docs/benchmarks.md shows where real and injected noise falls beside these shares.
+# benchmarks/noise_kinds.py shows where real and injected noise falls beside these shares.
 MANY_SPURIOUS = 0.01
 SOME_MISSED, MANY_MISSED = 0.03, 0.2
 MANY_BORDERLINE = 0.2
