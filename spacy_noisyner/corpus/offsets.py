@@ -89,7 +89,7 @@ class OffsetReader:
             usual, units = options.offsets or record.unit, _Units(record)
             is_plain = record.text.isascii() and "\r" not in record.text and not record.tokens
             rivals = () if options.offsets or usual == TOKENS else _RIVALS
-            for mark in (mark for mark in record.marks if mark.labels):
+            for mark in (mark for mark in _without_indent(record) if mark.labels):
                 self._has_empty_span |= mark.start == mark.end
                 own = units.read(mark, usual, bool(options.inclusive_ends))
                 fits = _fits(record, own)
@@ -121,7 +121,7 @@ class OffsetReader:
 
     def resolve(self, record: Record) -> list[Mark]:
         units = _Units(record)
-        return [self._resolve(record, mark, units) for mark in record.marks]
+        return [self._resolve(record, mark, units) for mark in _without_indent(record)]
 
     def _resolve(self, record: Record, mark: Mark, units: _Units) -> Mark:
         text, place = record.text, mark.place or record.place
@@ -171,6 +171,16 @@ class OffsetReader:
             )
         self._account.add(MOVED, place, quote)
         return mark._replace(start=start, end=start + len(quote))
+
+
+def _without_indent(record: Record) -> list[Mark]:
+    """The offsets count a cell's indent, unless they fit the words better without."""
+    if not record.indent or any(mark.start < record.indent for mark in record.marks):
+        return record.marks
+    moved = [
+        m._replace(start=m.start - record.indent, end=m.end - record.indent) for m in record.marks
+    ]
+    return max(moved, record.marks, key=lambda marks: sum(_fits(record, mark) for mark in marks))
 
 
 def _sign(record: Record, mark: Mark | None, fits: bool) -> str | None:

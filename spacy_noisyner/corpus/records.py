@@ -61,6 +61,8 @@ class Record:
     annotator: str = ""
     # The likeliest unit of the offsets, if they come from the file and so need checking.
     unit: str | None = None
+    # How much white space was taken off the start of a cell's text. Offsets may count it.
+    indent: int = 0
     # Entities that are given as strings, still to be found in the text.
     mentions: list[Mark] = field(default_factory=list)
     # Those token edges that were made to fit the labels.

@@ -456,11 +456,17 @@ def test_brat_gives_an_entity_its_id(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "row", ['7,  zinc,"[[2, 6, 1]]"', '7,"\n zinc","[[2, 6, 1]]"', '7, zinc, "[[0, 4, 1]]"']
+    "row",
+    [
+        '7,  zinc,"[[2, 6, 1]]"',
+        '7,"\n zinc","[[2, 6, 1]]"',
+        '7, zinc, "[[0, 4, 1]]"',
+        '7, zinc,"[[0, 4, 1]]"',
+    ],
 )
-def test_offsets_count_the_white_space_before_a_cells_text(tmp_path, row):
+def test_offsets_may_count_the_white_space_before_a_cells_text(tmp_path, row):
     [text] = labelled(save(tmp_path / "a.csv", f"id,text,spans\n{row}\n"), strict=True)
-    assert text.strip() == "[zinc|1]"
+    assert text == "[zinc|1]"
 
 
 def test_entities_without_their_text_are_not_taken_for_records(tmp_path):

@@ -174,7 +174,7 @@ def _table_rows(file: InputFile, names: Names) -> Iterator[Placed]:
 
 
 def _indent(row: Row, column: int) -> str:
-    """Offsets count the white space before a text, unless it pads the other cells too."""
+    """The white space before a text, unless it pads the other cells too."""
     indents = [cell[: len(cell) - len(cell.lstrip())] for cell in row.unstripped]
     is_own = len(indents) == len(row.cells) > 1 and sum(map(bool, indents)) == 1
     return indents[column] if is_own and row.cell(column) else ""

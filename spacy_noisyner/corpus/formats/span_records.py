@@ -156,7 +156,11 @@ class RecordReader:
             )
         else:
             text = required(row, key, str, place)
-            record = Record(place, text, tokens=find_tokens(words or [], text, place))
+            indent = len(text) - len(text.lstrip()) if self._is_table else 0
+            text = text[indent:]
+            record = Record(
+                place, text, tokens=find_tokens(words or [], text, place), indent=indent
+            )
             record.unit = UTF16 if self._is_doccano else CODE_POINTS
             if words and record.tokens is None and self._tags.find(row, words) is None:
                 self._file.account.add(TOKENS_DIFFER, place)
