@@ -80,6 +80,8 @@ def _without_paths(value: Any, setting: str = "") -> Any:
         return [_without_paths(part, setting) for part in value]
     if not isinstance(value, str) or (value.startswith("${") and value.endswith("}")):
         return value
+    if (setting, value) == ("pkuseg_user_dict", "default"):
+        return value
     is_encoder = setting == "name" and public_name(value) == value
     is_path = setting.endswith(PATH_SETTINGS) or "/" in value or "\\" in value
     return None if is_path and not (is_encoder or setting == "labels") else value

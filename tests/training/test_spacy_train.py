@@ -84,3 +84,13 @@ def test_debug_data_runs_each_config(config, bert, tmp_path, capsys):
 def test_the_tokenizer_follows_the_language():
     config = spacy.util.load_config(CONFIGS / "cnn.cfg", overrides={"nlp.lang": "zh"})
     assert len(spacy.util.load_model_from_config(config).make_doc("患者头痛")) == 4
+
+
+def test_a_config_with_no_callback_is_not_given_dev_copies_either(corpus, tmp_path):
+    dev = toy.toy_docs(24, seed=2)
+    DocBin(docs=[*dev[:3], *toy.toy_docs(5, seed=1)]).to_disk(tmp_path / "train.spacy")
+    paths = {"paths.train": str(tmp_path / "train.spacy"), "paths.dev": str(corpus / "dev.spacy")}
+    config = spacy.util.load_config(CONFIGS / "cnn.cfg", paths, interpolate=True)
+    [train] = spacy.util.resolve_dot_names(config, ["corpora.train"])
+    examples = train(spacy.util.load_model_from_config(config))
+    assert [example.text for example in examples] == [doc.text for doc in toy.toy_docs(5, seed=1)]
