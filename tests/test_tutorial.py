@@ -14,7 +14,7 @@ from tests.corpus.support import labelled, save_zip
 TUTORIAL = (Path(__file__).parents[1] / "docs/tutorial.md").read_text(encoding="utf-8")
 # A network that has hardly learned finds entities everywhere, which the last step needs.
 QUICK = (
-    "--noise missing --training.max_epochs 2 --training.batcher.size 128 --schedule.evaluations 1 "
+    "--noise missing --training.max_epochs 2 --training.batcher.size 32 --schedule.evaluations 1 "
     "--training.optimizer.learn_rate 1e-6 --training.before_update.clean_epochs 1"
 )
 
@@ -42,6 +42,8 @@ def test_the_tutorial_ends_in_a_model_that_loads_by_name(bert, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     set_up, train, mend, retrain, package = blocks("sh")
     shell(set_up)
+    for note in sorted(Path("texts").iterdir())[15:]:
+        note.unlink()
     assert "Start with audit/report.html" in shell(train)
 
     save_zip(Path("corrections.zip"), {"redundant.csv": "text,label\nMay,PERSON\n"})

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -11,7 +12,7 @@ from spacy_noisyner.jobs.recipe import (
     fit_schedule,
     load_recipe,
 )
-from spacy_noisyner.jobs.recipe_files import recipe_names
+from spacy_noisyner.jobs.recipe_files import read_recipe, recipe_names
 from tests import toy
 from tests.jobs.support import train_recipe
 
@@ -33,8 +34,13 @@ def test_the_papers_configs_hold_table_6_and_none_of_our_additions(data_set):
     scdl = ("ramp_steps", "warmup_epochs", "swap_every", "ema", "threshold")
     values = *(dot_to_object(training, key) for key in general), *(callback[key] for key in scdl)
     assert values == TABLE_6[data_set]
-    rules = ("stop_word_rule", "edge_rule", "calendar_rule")
-    assert not any(callback[key] for key in ("doubt", "peer_doubt", "class_balance", *rules))
+    # Whatever else the callback takes is a part of the paper, or is off.
+    in_paper = {"consistency", "confidence", "co_training", "teachers", "soft_labels"}
+    others = callback.keys() - {"@callbacks", "peer", "clean_rate", *scdl}
+    assert {key for key in others if callback[key]} == in_paper
+    for model in (config["components"]["noisy_ner"]["model"], callback["peer"]):
+        assert model["encoder"]["trainable_layers"] is model["encoder"]["layers"] is None
+        assert (model["head"]["learn_rate_scale"], model["lexicon"]) == (1, False)
 
 
 @pytest.mark.parametrize(
@@ -52,19 +58,39 @@ def test_the_medical_papers_configs_hold_table_2(model, encoder, head, learn_rat
     tagger, training = config["components"]["noisy_ner"]["model"], config["training"]
     assert tagger["encoder"]["encoder"]["name"].endswith(f"/{encoder}")
     assert tagger["head"]["@architectures"] == f"spacy-noisyner.{head}.v1"
+    assert tagger["encoder"]["epsilon"] > 0
+    assert tagger["encoder"]["encoder"]["trainable_layers"] is None
+    assert not tagger["lexicon"]
     assert training["optimizer"]["learn_rate"] == learn_rate
     assert (training["max_epochs"], training["dropout"]) == (epochs, 0.3)
 
 
-@pytest.mark.parametrize("recipe", [name for name in recipe_names() if not name.startswith("cnn")])
-def test_every_recipe_trains(recipe, make_job, tmp_path):
-    job = make_job(tmp_path, {"training.max_epochs": 2}, recipe=recipe)
+def recipes_of_distinct_parts():
+    """One of each set of recipes that differ only in their values."""
+
+    def parts(name):
+        text = read_recipe(name).to_str(interpolate=False)
+        return frozenset(re.findall(r"^@.*|^lexicon = true|^\[schedule]", text, re.MULTILINE))
+
+    return {parts(name): name for name in recipe_names() if not name.startswith("cnn")}.values()
+
+
+@pytest.mark.parametrize("recipe", recipes_of_distinct_parts())
+def test_each_kind_of_recipe_learns(recipe, make_job, tmp_path):
+    quick = {"training.batcher.size": 16, "training.eval_frequency": 24, "training.dropout": 0.0}
+    job = make_job(tmp_path, quick | {"paths.train": toy.toy_docs(96, seed=1)}, recipe=recipe)
     del job.overrides["components.noisy_ner.model.encoder.trainable_layers"]
-    if "peer" in load_recipe(recipe, {})["training"]["before_update"]:
-        job.overrides["training.before_update.warmup_epochs"] = 1
+    if "peer" in read_recipe(recipe)["training"]["before_update"]:
+        job.overrides["training.before_update.warmup_epochs"] = 3
     else:
         job = replace(job, peer_encoder=None)
-    assert (train_recipe(job) / "noisy_ner/head.safetensors").is_file()
+    assert srsly.read_json(train_recipe(job) / "meta.json")["performance"]["ents_f"] > 0.5
+
+
+def test_every_recipe_is_a_valid_config():
+    for name in recipe_names():
+        config = load_recipe(name, {})
+        assert list(config["components"]) == config["nlp"]["pipeline"]
 
 
 @pytest.mark.parametrize(
