@@ -60,7 +60,7 @@ class JobData:
                 raise
             raise NoisyNerError(
                 f"{error} That flag does not hold for --unlabelled: give it to `noisyner convert`, "
-                "and use the file that it writes."
+                "with the file's --format, and use the file that it writes."
             ) from error
 
     def _file_of(self, side: str) -> tuple[Path | None, ReadOptions]:

@@ -246,7 +246,9 @@ def test_raw_text_that_needs_a_flag_gets_a_remedy_that_works(job, tmp_path):
     srsly.write_jsonl(tmp_path / "raw.jsonl", [{"before": "one more", "after": "more today"}])
     with pytest.raises(NoisyNerError, match=r"--text-column.*noisyner convert"):
         job.run(api.self_train, unlabelled=tmp_path / "raw.jsonl")
-    raw = api.convert(tmp_path / "raw.jsonl", options=api.ReadOptions(text_column="after")).docs
+    raw = api.convert(
+        tmp_path / "raw.jsonl", options=api.ReadOptions("jsonl", text_column="after")
+    ).docs
     job.run(api.self_train, unlabelled=raw, teacher=ruler(tmp_path / "teacher", "LOC"))
     assert read(job.output / "noisyner-data/train.spacy")[-1].text == "more today"
 
