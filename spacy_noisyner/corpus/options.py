@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ..errors import NoisyNerError
@@ -73,6 +73,10 @@ class ReadOptions:
                     f"Unknown encoding {self.encoding!r}. Use a name that Python knows, "
                     "such as utf-8, utf-16, gb18030 or cp1252."
                 ) from None
+
+    def given(self) -> dict[str, Any]:
+        """Those that are not at their defaults."""
+        return {k: v for k, v in asdict(self).items() if v != getattr(ReadOptions, k)}
 
 
 NO_OPTIONS = ReadOptions()

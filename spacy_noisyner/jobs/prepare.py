@@ -1,7 +1,7 @@
 """The project's first step: a known data set, or the user's files, as DocBins."""
 
 import hashlib
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
 
@@ -127,10 +127,7 @@ def prepare(
         for out, source in sources.items()
         if source
     ]
-    given = {
-        key: value for key, value in asdict(options).items() if value != getattr(NO_OPTIONS, key)
-    }
-    record = {"lang": lang, "terms": files.terms and str(files.terms), "options": given}
+    record = {"lang": lang, "terms": files.terms and str(files.terms), "options": options.given()}
     write_json(Path(output, RECORD), record)
     return results
 

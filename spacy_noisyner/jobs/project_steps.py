@@ -4,12 +4,12 @@ Each step takes the folder that `prepare` wrote, and calls the job of the same n
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from .. import output
-from ..corpus.options import NO_OPTIONS, ReadOptions
+from ..corpus.options import ReadOptions
 from ..errors import NoisyNerError
 from ..log import logger, showing_log
 from .assemble import assemble
@@ -25,9 +25,8 @@ from .wheel import build_wheel
 def train_step(corpus: Path, clean: str, options: ReadOptions, **settings: Any) -> PipelineResult:
     """The clean file is read with the corpus's reading flags, and with those of this step."""
     prepared = Prepared.read(corpus)
-    if clean and Path(clean).suffix != ".spacy" and prepared.options != NO_OPTIONS:
-        own = {k: v for k, v in asdict(options).items() if v != getattr(NO_OPTIONS, k)}
-        both = replace(prepared.options, **own)
+    if clean and Path(clean).suffix != ".spacy" and prepared.options.given():
+        both = replace(prepared.options, **options.given())
         result = convert(clean, corpus / "clean.spacy", lang=prepared.lang, options=both)
         logger.info(result)
         clean = str(result.path)

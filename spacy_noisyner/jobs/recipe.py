@@ -4,7 +4,6 @@ import configparser
 import math
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
@@ -92,7 +91,7 @@ def choose_encoders(
 
 def set_read_options(config: Config, options: ReadOptions) -> None:
     """Hand the reading flags that the user gave to each corpus."""
-    given = {k: v for k, v in asdict(options).items() if v != getattr(ReadOptions, k)}
+    given = options.given()
     if not given:
         return
     for name in corpus_names(config).values():
