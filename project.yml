@@ -167,6 +167,7 @@ commands:
       - >-
         python -m spacy_noisyner corrections "corpus/${vars.medical.dataset}/train.spacy"
         --predictions "training/${vars.medical.dataset}/out-of-fold.spacy"
+        --dev "corpus/${vars.medical.dataset}/dev.spacy"
         --lang ${vars.medical.lang} -o "training/${vars.medical.dataset}/corrections"
         ${vars.medical.corrections_args}
 

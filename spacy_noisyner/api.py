@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .jobs.audit import audit as audit
     from .jobs.convert import convert as convert
     from .jobs.convert import label as label
+    from .jobs.copying import save_pipeline as save_pipeline
     from .jobs.corrections import corrections as corrections
     from .jobs.crossval import crossval as crossval
     from .jobs.ensemble import ensemble as ensemble
@@ -41,7 +42,6 @@ if TYPE_CHECKING:
     from .jobs.template import init as init
     from .jobs.template import recipe as recipe
     from .jobs.train import train as train
-    from .pipeline.saving import save_pipeline as save_pipeline
 
 # The names in each module.
 _NAMES = {
@@ -49,6 +49,7 @@ _NAMES = {
     "jobs.assemble": ["assemble"],
     "jobs.audit": ["audit"],
     "jobs.convert": ["convert", "label"],
+    "jobs.copying": ["save_pipeline"],
     "jobs.corrections": ["corrections"],
     "jobs.crossval": ["crossval"],
     "jobs.ensemble": ["ensemble"],
@@ -65,7 +66,6 @@ _NAMES = {
     "jobs.self_train": ["distill", "self_train"],
     "jobs.template": ["init", "recipe"],
     "jobs.train": ["train"],
-    "pipeline.saving": ["save_pipeline"],
 }
 
 if not TYPE_CHECKING:

@@ -17,7 +17,7 @@ from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
-from .errors import OutputError
+from .errors import NoisyNerError, OutputError
 
 UNFINISHED = "noisyner-unfinished"
 LOCK = "lock"
@@ -153,9 +153,16 @@ def claim(path: Path, *, inside: bool = False) -> Iterator[Claim]:
         raise OutputError(
             f"Another run is writing {path}. Wait for it, or choose another name."
         ) from None
+    except _FullDisk as error:
+        # A draft's name would mean nothing to the user.
+        if error.path.resolve().is_relative_to(work):
+            raise _FullDisk(path) from error
+        raise
+    except NoisyNerError:
+        raise
     except Exception as error:
         if any(words in str(error) for words in _FULL_DISK):
-            raise _full_disk(path, work) from error
+            raise _FullDisk(path) from error
         raise
     finally:
         for folder in made:
@@ -171,7 +178,9 @@ def digest(parts: Iterable[bytes]) -> str:
 
 
 def digest_files(folder: Path, files: Iterable[Path] | None = None) -> str:
-    """Of the names and contents of a folder's files, or of those given."""
+    """Of the names and contents of a folder's files, or of those given, or of one file."""
+    if folder.is_file():
+        return digest_files(folder.parent, [folder])
 
     def entry(name: str) -> bytes:
         with (folder / name).open("rb") as stream:
@@ -226,13 +235,16 @@ def _clear_abandoned_drafts(folder: Path) -> None:
             shutil.rmtree(draft)
 
 
-def _full_disk(path: Path, work: Path) -> OutputError:
-    temporary = Path(tempfile.gettempdir())
-    is_apart = temporary.stat().st_dev != _nearest_existing(work).stat().st_dev
-    where = f"there and in {temporary}" if is_apart else "there"
-    return OutputError(
-        f"Cannot write {path}: no space is left. Free some {where}, and run this again."
-    )
+class _FullDisk(OutputError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.path = path
+
+    def __str__(self) -> str:
+        temporary = Path(tempfile.gettempdir())
+        is_apart = temporary.stat().st_dev != _nearest_existing(self.path.resolve()).stat().st_dev
+        where = f"there and in {temporary}" if is_apart else "there"
+        return f"Cannot write {self.path}: no space is left. Free some {where}, and run this again."
 
 
 def _nearest_existing(path: Path) -> Path:

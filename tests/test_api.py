@@ -1,4 +1,6 @@
+import errno
 import inspect
+import os
 import shutil
 import subprocess
 import sys
@@ -6,11 +8,13 @@ from pathlib import Path
 
 import pytest
 import spacy
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 from spacy_noisyner import api
 from spacy_noisyner.cli.app import app
 from tests import toy
-from tests.corpus.support import save, shown
+from tests.corpus.support import save, shown, span_row
 
 IMPORTS = """
 import contextlib, sys
@@ -72,6 +76,8 @@ def test_a_run_on_docs_returns_its_pipeline_and_scores(bert):
     [
         (lambda: api.convert("absent.conll"), api.InputError),
         (lambda: api.train("train.json", "new", overrides={"a.b": 1}), api.ConfigError),
+        (lambda: api.train("train.json", "new", clean=[]), api.InputError),
+        (lambda: api.save_pipeline(spacy.blank("en"), "run/model-best"), api.OutputError),
         (lambda: api.train("train.json", "new", epochs=3), TypeError),
     ],
 )
@@ -126,6 +132,32 @@ def test_no_job_writes_over_what_it_reads(call):
 def test_a_bad_output_is_refused_before_a_model_loads(call):
     with pytest.raises(api.NoisyNerError, match=r"^(out\.pdf|in|terms\.csv)\b"):
         call()
+
+
+def test_a_full_disk_names_the_output_and_not_its_draft(monkeypatch):
+    def fail(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(api.OutputError, match=r"^Cannot write out\.spacy: no space"):
+        api.convert("train.json", "out.spacy")
+
+
+def test_a_baseline_is_scored_on_its_own_tokens():
+    other = spacy.blank("en")
+    other.tokenizer.add_special_case("AnnLee", [{"ORTH": "Ann"}, {"ORTH": "Lee"}])
+    other.add_pipe("entity_ruler").add_patterns([{"label": "<PER>", "pattern": "Ann"}])
+    other.to_disk("other")
+    test = save(Path("test.jsonl"), [span_row("met AnnLee", (4, 7, "<PER>"))])
+    result = api.evaluate("run/model-best", test, baseline="other")
+    assert (result.scores["ents_f"], result.others["baseline"]["ents_f"]) == (0, 1)
+
+
+@pytest.mark.parametrize("name", ["units.spacy", "units.jsonl"])
+def test_a_stored_corpus_keeps_labels_that_differ_in_case(name):
+    docs = [Doc(Vocab(), ["5"], ents=[f"B-{label}"]) for label in ("mm", "mm", "mM")]
+    api.convert(docs, name)
+    assert shown(api.convert(name).docs) == shown(docs)
 
 
 def test_a_refused_encoder_leaves_no_folder():

@@ -202,6 +202,8 @@ def test_a_pipeline_older_than_its_dictionaries_is_refused(assembled, project, r
             run(step)
     run("assemble")
     run("evaluate")
+    with pytest.raises(Stopped, match="has dictionaries that the vars do not name"):
+        run("package", {"corrections": ""})
 
 
 def test_a_wheel_holds_nothing_of_the_last_build_and_spares_other_versions(assembled, project, run):

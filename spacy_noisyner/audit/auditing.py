@@ -78,9 +78,7 @@ def _against_predictions(
 ) -> Audit:
     docs = _read(train, nlp, options)
     names = _name(train, "the corpus"), _name(predictions, "the predictions")
-    # The reading flags are for the training file, and would misread a DocBin.
-    is_docbin = names[1].endswith(".spacy")
-    found = _read(predictions, nlp, ReadOptions(strict=options.strict) if is_docbin else options)
+    found = _read(predictions, nlp, options.for_second_file(names[1]))
     # Unlike a model, predictions may lack a rare label by chance.
     if labels_in(docs).isdisjoint(labels_in(found)):
         raise _other_labels(train, labels_in(docs), names[1], labels_in(found))

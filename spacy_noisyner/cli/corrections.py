@@ -17,6 +17,9 @@ def corrections(
         Path, typer.Option(metavar="OUT_OF_FOLD", help="Out-of-fold predictions for its texts.")
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="Folder for the dictionaries.")],
+    dev: Annotated[
+        Path | None, typer.Option(help="The dev set, whose sentences then give no entry.")
+    ] = None,
     lang: shared.Lang = "en",
     min_count: Annotated[
         int | None, typer.Option(help="Mentions that must be labelled as an entry says.")
@@ -46,6 +49,7 @@ def corrections(
             train,
             output,
             predictions=predictions,
+            dev=dev,
             lang=lang,
             min_count=min_count,
             min_share=min_share,

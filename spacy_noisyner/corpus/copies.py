@@ -66,6 +66,9 @@ class Copies:
         stretches = _between(self._find(passage.words), passage.continues)
         return [passage.part(start, end) for start, end in stretches]
 
+    def are_in(self, doc: Doc) -> bool:
+        return bool(self._keys and self._find(visible_words(doc)).any())
+
     def cut_from_doc(self, doc: Doc) -> list[Doc]:
         if not (found := self._find(visible_words(doc))).any():
             return [doc]

@@ -48,6 +48,13 @@ def tokenise(record: Record, nlp: Language) -> Doc:
     return doc
 
 
+def record_starts(docs: Sequence[Doc]) -> list[bool]:
+    """Which docs begin a record: every one, unless some are marked as beginning a document."""
+    # A mark at the top of a file is only its header.
+    marks = [bool(doc.user_data.get(STARTS_DOCUMENT_KEY)) for doc in docs[1:]]
+    return [True, *marks] if any(marks) else [True] * len(docs)
+
+
 def build_doc(record: Record, nlp: Language, account: Account) -> Doc:
     doc = tokenise(record, nlp)
     # Left alone, a stored Doc keeps its entity IDs and blocked tokens.

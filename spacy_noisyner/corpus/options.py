@@ -57,6 +57,10 @@ class ReadOptions:
     )
     strict: bool = _option("Stop at anything that would be repaired or lost.", default=False)
 
+    def for_second_file(self, name: str) -> "ReadOptions":
+        """A DocBin needs no options, and those meant for another file would misread it."""
+        return ReadOptions(strict=self.strict) if name.endswith(".spacy") else self
+
     def __post_init__(self) -> None:
         if self.offsets not in (None, *_OFFSETS):
             raise NoisyNerError(

@@ -11,7 +11,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from .docs import STARTS_DOCUMENT_KEY
+from .docs import STARTS_DOCUMENT_KEY, record_starts
 from .labels import CANDIDATES_KEY
 from .tags import OUTSIDE, Allowed, Tags, TagSet, Words, visible_words
 
@@ -97,15 +97,13 @@ def piece_of(doc: Doc, start: int, end: int) -> Doc:
 
 def whole_records(examples: Iterable[Example]) -> list[Words]:
     """The words of each record, with its pieces joined. A marked document is one record."""
-    texts = [(example.reference.user_data, example.predicted) for example in examples]
-    # A mark at the top of a file is only its header.
-    has_documents = any(marks.get(STARTS_DOCUMENT_KEY) for marks, _ in texts[1:])
+    examples = list(examples)
+    starts = record_starts([example.reference for example in examples])
     records: list[list[str]] = []
-    for marks, doc in texts:
-        is_in_document = has_documents and not marks.get(STARTS_DOCUMENT_KEY)
-        if not (records and (is_in_document or marks.get(CONTINUES_RECORD_KEY))):
+    for example, is_start in zip(examples, starts, strict=True):
+        if not records or (is_start and not example.reference.user_data.get(CONTINUES_RECORD_KEY)):
             records.append([])
-        records[-1] += visible_words(doc)
+        records[-1] += visible_words(example.predicted)
     return list(map(tuple, records))
 
 

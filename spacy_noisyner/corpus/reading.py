@@ -128,7 +128,7 @@ def _with_usual_labels(records: Iterator[Record], account: Account) -> Iterator[
     usual = usual_labels(counts)
     by_key = {label_key(label): spelling for label, spelling in usual.items()}
     for record in chain(head, records):
-        for index, mark in enumerate(record.marks):
+        for index, mark in enumerate(() if record.has_exact_labels else record.marks):
             for label in (label for label in mark.labels if label not in usual):
                 usual[label] = by_key.setdefault(label_key(label), label)
             if others := [label for label in mark.labels if usual[label] != label]:
@@ -158,6 +158,11 @@ def _file_records(file: InputFile, format: Format) -> Iterator[Record]:
     for number, record in enumerate(format.read(file)):
         has_labels = bool(record.complete or record.marks)
         _check_text(record, account)
+        record.starts_document |= number == 0 and file.in_folder and format.has_sentences
+        # In a corpus of the shapes that we write, `mm` and `mM` are two labels and not a slip.
+        is_quoted = all(mark.quote for mark in record.marks if len(mark.labels) == 1)
+        is_our_jsonl = format.name == "jsonl" and is_quoted and not record.mentions
+        record.has_exact_labels = is_our_jsonl or record.doc is not None
         if number == 0 and token_gap(file.vocab.lang) and looks_unspaced(record.text):
             account.add(WRONG_LANGUAGE, record.place, record.text[:20])
         spans = sum(bool(mark.labels) for mark in record.marks) + len(record.mentions)

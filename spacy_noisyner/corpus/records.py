@@ -68,6 +68,8 @@ class Record:
     # Those token edges that were made to fit the labels.
     cuts: list[int] = field(default_factory=list)
     starts_document: bool = False
+    # If so, a label is not respelled to match the others.
+    has_exact_labels: bool = False
     # What tells the user which text this is, such as its id or file.
     meta: dict[str, Any] = field(default_factory=dict)
     # The Doc that the record came from, which may carry more than labels.

@@ -16,7 +16,7 @@ from spacy.tokenizer import Tokenizer
 _GUARDS = {
     "prefix_search": (r"\A[\W_]{100,}|\A", "search"),
     "suffix_search": (
-        r"(?<![\W_])(?<!['’][sS])(?:['’][sS]|[\W_]){100,}+\Z|(?![\s\S]{100})",
+        r"(?<![\W_])(?<!['’][sS])(?:['’][sS]|[\W_]){100,}\Z|(?![\s\S]{100})",
         "search",
     ),
     "url_match": (r"(?![\s\S]{2000})", "match"),

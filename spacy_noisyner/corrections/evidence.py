@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, count, pairwise
 
 from spacy.tokens import Doc
 from tqdm import tqdm
 
-from ..corpus.docs import STARTS_DOCUMENT_KEY, marks_of
+from ..corpus.docs import marks_of, record_starts
 from ..corpus.normalization import text_key
 from ..corpus.records import Place, show
 from ..corpus.spelling import spelling
@@ -118,8 +118,7 @@ def count_records(samples: Sequence[Sample]) -> Counter[str]:
 
 def _record_numbers(train: Sequence[Doc]) -> list[int]:
     """A document's sentences are one record, and so are the copies of a record."""
-    starts = [i for i, doc in enumerate(train) if doc.user_data.get(STARTS_DOCUMENT_KEY) and i]
-    edges = [0, *(starts or range(1, len(train))), len(train)]
+    edges = [*compress(count(), record_starts(train)), len(train)]
     first_copy: dict[str, int] = {}
     numbers: list[int] = []
     for start, end in pairwise(edges):

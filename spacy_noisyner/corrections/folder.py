@@ -87,8 +87,8 @@ def write_corrections(folder: Path, entries: Sequence[Correction], vocab: Vocab)
 
 def refuse_to_overwrite(folder: Path) -> None:
     """Pass only a folder with no dictionaries, or with derived ones that are still as written."""
-    if _all_tables(folder) and not (
-        len(_all_tables(folder)) == len(_as_written(folder, _DERIVED)) == len(FIELDS)
+    if all_tables(folder) and not (
+        len(all_tables(folder)) == len(_as_written(folder, _DERIVED)) == len(FIELDS)
     ):
         raise NoisyNerError(
             f"{folder} holds dictionaries that were edited or written by hand. Choose another "
@@ -108,7 +108,7 @@ def _read_folder(
     folder: Path, name: Path, vocab: Vocab, options: ReadOptions, account: Account
 ) -> list[Correction]:
     manifest = _read_manifest(folder, name)
-    if not _all_tables(folder):
+    if not all_tables(folder):
         raise NoisyNerError(
             f"{name} is not a folder or zip with any of {'.csv, '.join(FIELDS)}.csv. "
             "Give the folder that `noisyner corrections` wrote, or the zip from a report."
@@ -140,7 +140,7 @@ def _replace(
     ours: Collection[Path],
 ) -> Path | None:
     """Of the tables that are there and not `kept`, only `ours` are deleted."""
-    leaving = [path for path in _all_tables(folder) if path not in kept]
+    leaving = [path for path in all_tables(folder) if path not in kept]
     moved = [path for path in leaving if path not in ours]
     aside = next(name for n in count(1) if not (folder / (name := f"replaced-{n}")).exists())
     files = {**tables, MANIFEST: _manifest_bytes(manifest)}
@@ -170,7 +170,7 @@ def _as_written(folder: Path, key: str) -> list[Path]:
     recorded = _read_manifest(folder, folder).get(key, {})
     return [
         path
-        for path in _all_tables(folder)
+        for path in all_tables(folder)
         if recorded.get(path.name) == output.digest([path.read_bytes()])
     ]
 
@@ -206,7 +206,7 @@ def _tables(folder: Path, kind: str) -> list[Path]:
     return sorted((p for p in paths if name.fullmatch(p.stem)), key=lambda p: (len(p.stem), p))
 
 
-def _all_tables(folder: Path) -> list[Path]:
+def all_tables(folder: Path) -> list[Path]:
     return [path for kind in FIELDS for path in _tables(folder, kind)]
 
 

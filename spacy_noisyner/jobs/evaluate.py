@@ -17,9 +17,10 @@ from ..corpus.reading import read_docs
 from ..errors import NoisyNerError
 from ..pipeline.base import threshold_of
 from ..report import render_report
-from ..report.verdict import SIGNIFICANCE, verdict_of
+from ..report.verdict import verdict_of
 from ..scoring.comparison import System, compare, names_in
 from ..scoring.scores import recall_among, score_entities
+from ..scoring.significance import SIGNIFICANCE
 from ..sources.terms import TermMatcher
 from ..training import results
 from .corpus_output import write_json
@@ -73,14 +74,17 @@ def evaluate(
         use_gpu(gpu_id)
         nlp, account = load_pipeline(str(model)), Account()
         gold = read_labelled(path, nlp, options, account)
-    other = load_pipeline(str(baseline)) if baseline else None
+        other = load_pipeline(str(baseline)) if baseline else None
+        # Where the file has no tokens, each pipeline gets its own.
+        others_gold = read_labelled(path, other, options, Account()) if other else []
     matcher = TermMatcher.from_paths([terms], nlp, options, account) if terms else None
     run = RunRecord.beside(nlp.path) if report else None
     seen = names_in(read_docs(train, nlp, options)) if train else run.names if run else None
 
     systems = {"model": _run(kind_of(nlp), nlp.pipe, nlp, gold, raw_text)}
     if other:
-        systems["baseline"] = _run(name_of_baseline(other, nlp), other.pipe, other, gold, raw_text)
+        name = name_of_baseline(other, nlp)
+        systems["baseline"] = _run(name, other.pipe, other, others_gold, raw_text)
     if matcher:
         systems["term_list"] = _run("term list", matcher.pipe, nlp, gold, raw_text)
     others = {key: _scores(system, matcher) for key, system in systems.items()}

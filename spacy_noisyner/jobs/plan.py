@@ -11,6 +11,7 @@ from spacy.util import dot_to_object
 from thinc.api import Config
 
 from ..corpus.options import NO_OPTIONS, ReadOptions
+from ..errors import InputError
 from ..models.pretrained import encoder_folder, load_pretrained
 from ..output import digest, digest_files
 from . import recipe
@@ -82,11 +83,7 @@ class Plan:
                 folder, (f for f in folder.glob("*") if f.suffix in _ENCODER_SUFFIXES)
             )
 
-        others = (
-            digest_files(path) if path.is_dir() else digest_files(path.parent, [path])
-            for path in self._other_files()
-        )
-        parts = [*map(digest_of_encoder, self.encoders), *others]
+        parts = [*map(digest_of_encoder, self.encoders), *map(digest_files, self._other_files())]
         return digest(map(str.encode, parts))[:16]
 
     def _other_files(self) -> list[Path]:
@@ -110,6 +107,8 @@ def make_plan(
             chosen[f"paths.{side}"] = fspath(source) or None
         elif source is not None:
             docs[side] = list(source)
+            if not docs[side]:
+                raise InputError(f"The {side} set has no Docs. Give some, or the path of a file.")
             chosen[f"paths.{side}"] = str(Path(output, DATA, f"{side}.spacy"))
     overrides = {name: value for name, value in chosen.items() if value is not None}
     overrides |= settings.get("overrides", {})

@@ -38,7 +38,9 @@ def assemble_step(model: Path, corpus: Path, corrections: str, pipeline: Path) -
     dev = Prepared.read(corpus).split("dev") if corrections else None
     result = assemble(model, pipeline, corrections=corrections, dev=dev)
     with output.write_file(_sources_file(pipeline)) as stream:
-        stream.write("\n".join(_digest(Path(p)) for p in (model, corrections) if p).encode())
+        stream.write(
+            "\n".join(output.digest_files(Path(p)) for p in (model, corrections) if p).encode()
+        )
     return result
 
 
@@ -82,19 +84,16 @@ def package_step(
 def _require_current(pipeline: Path, made_from: Sequence[str]) -> None:
     file = _sources_file(pipeline)
     digests = file.read_text(encoding="ascii").split() if file.is_file() else []
-    for source in map(Path, filter(None, made_from)):
+    sources = [Path(source) for source in made_from if source]
+    remedy = "Run the project's `assemble` or `medical-assemble` command first, with the same vars."
+    for source in sources:
         if not source.exists():
             raise NoisyNerError(f"{source} is missing. Check the vars, or run the whole workflow.")
-        if not pipeline.is_dir() or _digest(source) not in digests:
-            raise NoisyNerError(
-                f"{pipeline} was not made from {source} as it is now. Run the project's `assemble` "
-                "or `medical-assemble` command first, with the same vars."
-            )
+        if not pipeline.is_dir() or output.digest_files(source) not in digests:
+            raise NoisyNerError(f"{pipeline} was not made from {source} as it is now. {remedy}")
+    if 0 < len(sources) < len(digests):
+        raise NoisyNerError(f"{pipeline} has dictionaries that the vars do not name. {remedy}")
 
 
 def _sources_file(pipeline: Path) -> Path:
     return pipeline.with_name(f".{pipeline.name}.sources")
-
-
-def _digest(path: Path) -> str:
-    return output.digest_files(path) if path.is_dir() else output.digest_files(path.parent, [path])

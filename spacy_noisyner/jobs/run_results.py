@@ -13,6 +13,7 @@ from spacy.training import Example
 
 from ..audit.result import Audit
 from ..audit.run_record import FORMAT_VERSION, RunRecord, digest_of_words
+from ..corpus.copies import Copies
 from ..corpus.language import load_pipeline
 from ..corpus.tags import TagSet
 from ..log import logger
@@ -49,6 +50,8 @@ def _write_summary(
     folder: Path, nlp: Language, train: Sequence[Example], dev: Sequence[Example]
 ) -> None:
     labelled, gold = ([example.reference for example in side] for side in (train, dev))
+    copies = Copies(gold)
+    labelled = [piece for doc in labelled for piece in copies.cut_from_doc(doc)]
     names, comparison = names_in(labelled), None
     if gold:
         systems = [

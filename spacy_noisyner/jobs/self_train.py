@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Unpack
 
@@ -9,6 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import load_model_from_config
 
+from ..corpus.docs import STARTS_DOCUMENT_KEY, record_starts
 from ..corpus.language import load_pipeline
 from ..corpus.predicting import predictions_for
 from ..corpus.tags import labels_in
@@ -133,4 +135,10 @@ def _teach(plan: Plan, texts: Sequence[Doc], nlp: Language, teacher: Where) -> P
             f"Warning: the teacher found no {', '.join(unfound)}. "
             "Any in the unlabelled text will be learned as O."
         )
-    return run_plan(replace(plan, docs={**plan.docs, "train": [*train, *pseudo]}), keep_same=True)
+    docs, starts = [*train, *pseudo], [*record_starts(train), *record_starts(texts)]
+    # The lexicon counts records, so either side's sentences must stay in their documents.
+    if not all(starts):
+        docs = [doc.copy() for doc in docs]
+        for doc in compress(docs, starts):
+            doc.user_data[STARTS_DOCUMENT_KEY] = True
+    return run_plan(replace(plan, docs={**plan.docs, "train": docs}), keep_same=True)

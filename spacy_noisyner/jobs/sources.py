@@ -59,11 +59,6 @@ def pipeline_folders(*models: Where | None) -> list[Path]:
     return [folder for folder in folders if folder.exists()]
 
 
-def options_for_predictions(path: Path, options: ReadOptions) -> ReadOptions:
-    """A DocBin needs no reading options, and those meant for another file would misread it."""
-    return ReadOptions(strict=options.strict) if path.suffix == ".spacy" else options
-
-
 def read_labelled(path: Path, nlp: Language, options: ReadOptions, account: Account) -> list[Doc]:
     docs = list(with_progress(read_docs(path, nlp, options, account), "Reading"))
     if not any(doc.has_annotation("ENT_IOB") for doc in docs if len(doc)):

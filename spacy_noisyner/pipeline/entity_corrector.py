@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -99,15 +100,20 @@ class EntityCorrector(Pipe):
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A pickle leaves the machine as a saved pipeline does, and entries know their files' paths.
-        return _unpickle, (self.vocab, self.name, self.scorer, self.to_bytes())
+        # Workers must correct as this process does, but need not know the tables' paths.
+        entries = [replace(entry, place=Place(self.name)) for entry in self._corrector.entries]
+        return _unpickle, (self.vocab, self.name, self.scorer, entries)
 
     def _parse(self, rows: Iterable[object]) -> list[Correction]:
         return [parse_correction(row, Place(self.name, record=n)) for n, row in enumerate(rows, 1)]
 
 
-def _unpickle(vocab: Vocab, name: str, scorer: Callable | None, saved: bytes) -> EntityCorrector:
-    return EntityCorrector(vocab, name, scorer=scorer).from_bytes(saved)
+def _unpickle(
+    vocab: Vocab, name: str, scorer: Callable | None, entries: list[Correction]
+) -> EntityCorrector:
+    component = EntityCorrector(vocab, name, scorer=scorer)
+    component._corrector = Corrector(entries)
+    return component
 
 
 def _record(change: Change, text: str) -> dict[str, Any]:

@@ -1,8 +1,7 @@
 """A comparison in words."""
 
 from ..scoring.comparison import Comparison
-
-SIGNIFICANCE = 0.05
+from ..scoring.significance import SIGNIFICANCE
 
 
 def verdict_of(comparison: Comparison) -> list[str]:

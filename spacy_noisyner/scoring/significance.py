@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+SIGNIFICANCE = 0.05
 # The batch keeps memory small on a large test set.
 RESAMPLING: dict[str, Any] = {"n_resamples": 2000, "batch": 50, "vectorized": True, "rng": 0}
 

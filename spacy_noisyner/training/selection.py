@@ -15,6 +15,7 @@ from ..corpus.tags import OUTSIDE, Tags, tag_runs
 from ..log import logger
 from ..models.tagger import Tagger
 from ..scoring.comparison import System, compare
+from ..scoring.significance import SIGNIFICANCE
 from .clean import CleanPhase
 from .noise import NoiseKind
 from .phase import Network, Phase
@@ -24,7 +25,6 @@ from .trainer import Trainable
 META_KEY = "noisyner"
 NOT_CALIBRATED = "The dev set shows too few right or wrong entities to calibrate confidence."
 SAMPLE_WORDS = 60_000
-SIGNIFICANCE = 0.05
 UNMEASURED = "and its accuracy has not been measured."
 
 Scores = dict[str, Any]

@@ -206,4 +206,6 @@ def test_damaged_term_lists_give_only_our_own_errors(tmp_path, name):
     book.save(tmp_path / "a.xlsx")
     nlp = language("en")
     versions = damaged_versions(tmp_path / name)
-    assert refusals(versions, lambda path: TermMatcher.from_path(path, nlp)(nlp("zinc dry cough")))
+    assert refusals(
+        versions, lambda path: TermMatcher.from_paths([path], nlp)(nlp("zinc dry cough"))
+    )

@@ -88,10 +88,10 @@ def test_a_model_is_shown_a_files_own_tokens(tmp_path):
 def test_training_has_the_split_tokens_and_dev_has_not(tmp_path):
     nlp = spacy.blank("en")
     paths = {side: str(tmp_path / f"{side}.jsonl") for side in ("train", "dev")}
-    nlp.config["paths"].update(paths)
     seen = []
     for side in paths:
         path = save(tmp_path / f"{side}.jsonl", [span_row("Rest! Take vitamin D.", (11, 20, "X"))])
+        nlp.config["paths"][side] = paths[side]
         seen.append([words(example.predicted) for example in create_corpus(path, 4)(nlp)])
     assert seen == [
         [["Rest", "!"], ["Take", "vitamin", "D", "."]],

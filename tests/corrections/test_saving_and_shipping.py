@@ -81,9 +81,12 @@ def test_derived_rows_with_no_count_of_records_open_but_never_ship(tmp_path):
     assert table.read_text() == UNCOUNTED
     with pytest.warns(UserWarning, match="Left out 1 derived row"):
         component.to_disk(tmp_path / "saved")
-        copies = corrector().from_bytes(component.to_bytes()), pickle.loads(pickle.dumps(component))
+        copy = corrector().from_bytes(component.to_bytes())
     assert texts(corrector(tmp_path / "saved")) == ["gout"]
-    assert list(map(texts, copies)) == [["gout"], ["gout"]]
+    assert texts(copy) == ["gout"]
+    # A pickle goes to the workers of `nlp.pipe`, which must find the same entities.
+    assert texts(pickle.loads(pickle.dumps(component))) == texts(component)
+    assert str(tmp_path).encode() not in pickle.dumps(component)
     entries, [note] = choose_shipment(read_corrections(table.parent, Vocab()), [], score_entities)
     assert [each.text for each in entries] == ["gout"] and "corrections` again" in note
 

@@ -165,7 +165,7 @@ def test_a_disk_that_fills_keeps_the_last_checkpoint(stopped, unbroken, monkeypa
 
     with monkeypatch.context() as patch:
         patch.setattr(checkpoint, "save_file", write_half)
-        with pytest.raises(NoisyNerError, match=r"checkpoint\.safetensors: no space is left"):
+        with pytest.raises(NoisyNerError, match=r"run: no space is left"):
             train_recipe(replace(stopped, checkpoint_seconds=0))
     train_recipe(stopped)
     assert results(stopped) == unbroken

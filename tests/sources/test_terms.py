@@ -130,7 +130,7 @@ def test_a_latin_word_in_chinese_is_whole(label):
 
 
 def test_a_korean_name_is_found_before_its_particle(tmp_path):
-    matcher = TermMatcher.from_path(save(tmp_path / "DRUG.txt", "아스피린"), language("xx"))
+    matcher = TermMatcher.from_paths([save(tmp_path / "DRUG.txt", "아스피린")], language("xx"))
     doc = Doc(language("xx").vocab, ["아스피린", "을"], [False, False])
     assert shown([matcher(doc)]) == ["[아스피린|DRUG]을"]
 
@@ -163,7 +163,7 @@ def test_a_full_stop_does_not_hide_a_term(label):
 
 
 def test_the_matcher_replaces_labels_on_the_docs_own_tokens(tmp_path):
-    matcher = TermMatcher.from_path(save(tmp_path / "a.csv", "5-FU,DRUG"), language("en"))
+    matcher = TermMatcher.from_paths([save(tmp_path / "a.csv", "5-FU,DRUG")], language("en"))
     words = ["so", "5", "-", "FU", "or", "5-FU", "5-FU-based"]
     doc = Doc(language("en").vocab, words, ents=["B-OLD"] + ["O"] * 6)
     assert [token.ent_iob_ for token in matcher(doc)] == list("OBIIOBO")

@@ -57,6 +57,8 @@ class Format:
     # Whether one file can hold several sources' labels for one text.
     has_voices: bool = False
     is_one_text: bool = False
+    # Whether its records are sentences, so that each file of a folder is a document.
+    has_sentences: bool = False
     # The other file that a file is read with, which a folder must not offer again.
     companion: Callable[[InputFile], Path | None] = lambda file: None
 

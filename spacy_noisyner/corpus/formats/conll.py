@@ -169,4 +169,6 @@ def _rows(doc: Doc, place: Place, account: Account) -> Iterator[tuple[str, str]]
             yield word, tag
 
 
-FORMATS = [Format("conll", read, detect, rank=60, suffixes=SUFFIXES, write=write)]
+FORMATS = [
+    Format("conll", read, detect, rank=60, suffixes=SUFFIXES, write=write, has_sentences=True)
+]

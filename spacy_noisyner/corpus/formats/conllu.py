@@ -1,5 +1,6 @@
 """CoNLL-U, with each word's tag in its last column, as in `name=B-LOC`."""
 
+from collections import deque
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -28,10 +29,15 @@ def detect(file: InputFile) -> bool:
 def read(file: InputFile) -> Iterator[Record]:
     key = _find_key(file)
     decoder = TagDecoder(file)
+    boundaries = deque(number for number, line in file.lines() if line.startswith("# newdoc"))
     for sentence in _sentences(file):
         lines, words, attributes = zip(*sentence, strict=True)
         tags = [misc.get(key) or "O" if key else UNKNOWN_TAG for misc in attributes]
-        yield decoder.record(words, tags, file.at(lines[0]), lines)
+        record = decoder.record(words, tags, file.at(lines[0]), lines)
+        while boundaries and boundaries[0] < lines[0]:
+            boundaries.popleft()
+            record.starts_document = True
+        yield record
 
 
 def _find_key(file: InputFile) -> str | None:
@@ -66,4 +72,4 @@ def _sentences(file: InputFile) -> Iterator[list[Word]]:
             yield words
 
 
-FORMATS = [Format("conllu", read, detect, rank=45, suffixes=(".conllu",))]
+FORMATS = [Format("conllu", read, detect, rank=45, suffixes=(".conllu",), has_sentences=True)]

@@ -71,4 +71,4 @@ def detect(file: InputFile) -> bool:
     return is_text and "".join(file.head[:1]).startswith("#FORMAT=WebAnno TSV 3")
 
 
-FORMATS = [Format("webanno", read, detect, rank=44, is_one_text=True)]
+FORMATS = [Format("webanno", read, detect, rank=44, is_one_text=True, has_sentences=True)]

@@ -51,10 +51,6 @@ class TermMatcher:
         self._cased_lists = lists_that_use_case(terms)
 
     @classmethod
-    def from_path(cls, path: Path, nlp: Language) -> "TermMatcher":
-        return cls.from_paths([path], nlp)
-
-    @classmethod
     def from_paths(
         cls,
         paths: Sequence[Path],
