@@ -68,19 +68,25 @@ class EntityPipe(TrainablePipe):
         raise NotImplementedError
 
     def calibrate(self, examples: Iterable[Example]) -> bool:
-        """Fit `span._.confidence` to clean labels. Returns whether there were enough of them."""
-        entities, right = [], []
+        """Fit `span._.confidence` to clean labels. The fewer they are, the nearer the default.
+
+        examples: Texts that the component has not learned from, with their true entities.
+        RETURNS: Whether it found any entity in them. If not, nothing has changed.
+        """
+        if outcomes := list(self.judge(examples)):
+            self.calibration = fit_calibration(*zip(*outcomes, strict=True))
+        return bool(outcomes)
+
+    def judge(self, examples: Iterable[Example]) -> Iterator[tuple[Entity, bool]]:
+        """Each prediction, before calibration and the threshold, and whether `examples` have it."""
         for batch in minibatch(examples, CALIBRATION_BATCH):
             docs = [model_input(example.predicted, vocab=self.vocab) for example in batch]
             self._set_entities(docs, self.predict(docs))
             for doc, example in zip(docs, batch, strict=True):
                 gold = set(entities_of(example.reference))
                 for span in judged_predictions(Example(doc, example.reference)):
-                    entities.append(Entity(span.start, span.end, span.label_, span._.confidence))
-                    right.append(stretch_of(span) in gold)
-        fitted = fit_calibration(entities, right)
-        self.calibration = fitted or self.calibration
-        return fitted is not None
+                    entity = Entity(span.start, span.end, span.label_, span._.confidence)
+                    yield entity, stretch_of(span) in gold
 
     def set_annotations(self, docs: Iterable[Doc], found: Sequence[Sequence[Entity]]) -> None:
         if calibrated := self.calibration:

@@ -15,6 +15,7 @@ from spacy.vocab import Vocab
 from ..corpus.tokenizer import keep_tokenizer_linear
 from ..errors import NoisyNerError
 from ..models.tagger import Tagger
+from ..scoring.calibration import DEFAULT_CALIBRATION
 from ..sources.ballots import Entity, elect
 from . import base, storage
 
@@ -100,7 +101,7 @@ class NerEnsemble(base.EntityPipe):
             )
         config = nlp.config.interpolate()["components"][names[0]]["model"]
         self.members.append(Member(recipe, fold, config, models[0]))
-        self.calibration = None
+        self.calibration = DEFAULT_CALIBRATION
 
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None

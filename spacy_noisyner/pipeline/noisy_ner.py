@@ -17,6 +17,7 @@ from ..corpus.tokenizer import keep_tokenizer_linear
 from ..errors import NoisyNerError
 from ..models.tagger import Tagger
 from ..models.tok2vec import Tok2VecTagger
+from ..scoring.calibration import DEFAULT_CALIBRATION
 from ..sources.ballots import Entity
 from ..training.trainer import Trainer, passages_of, plain_trainer
 from . import base, storage
@@ -123,7 +124,7 @@ class NoisyNer(base.EntityPipe):
         else:
             docs = (example.predicted for example in get_examples())
             self.model.initialize_for(labels, list(islice(filter(len, docs), 10)))
-        self.trainer = self.calibration = None
+        self.trainer, self.calibration = None, DEFAULT_CALIBRATION
 
     def predict(self, docs: Iterable[Doc]) -> Sequence[Sequence[Entity]]:
         """The entities of each of `docs`, before calibration. The Docs are left as they are."""
@@ -152,7 +153,7 @@ class NoisyNer(base.EntityPipe):
         self.trainer = self.trainer or plain_trainer(self.model)
         if not self.trainer.is_finished:
             # It was fitted to weights that are about to change.
-            self.calibration = None
+            self.calibration = DEFAULT_CALIBRATION
         losses = {} if losses is None else losses
         losses[self.name] = losses.get(self.name, 0.0) + self.trainer.update(examples, drop)
         if sgd:

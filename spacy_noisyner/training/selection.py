@@ -23,7 +23,7 @@ from .prediction import predict_corpus
 from .trainer import Trainable
 
 META_KEY = "noisyner"
-NOT_CALIBRATED = "The dev set shows too few right or wrong entities to calibrate confidence."
+NOT_CALIBRATED = "The model finds no entity in the dev set, so confidence keeps its default."
 SAMPLE_WORDS = 60_000
 UNMEASURED = "and its accuracy has not been measured."
 

@@ -1,12 +1,15 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import spacy
+import srsly
 from spacy.cli.train import train
 from spacy.training import Example
 
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.jobs.ensemble import build_ensemble
-from spacy_noisyner.scoring.calibration import Calibration, fit_calibration
+from spacy_noisyner.scoring.calibration import DEFAULT_CALIBRATION, Calibration, fit_calibration
 from spacy_noisyner.sources.ballots import Entity
 from tests import toy
 from tests.jobs.support import train_recipe
@@ -32,8 +35,29 @@ def test_the_fit_finds_how_often_each_kind_of_span_is_right():
     assert 0 < calibration(Entity(0, 1, "ORG", 1.0)) < 1
 
 
-def test_too_few_errors_fit_nothing():
-    assert fit_calibration([Entity(0, 1, "PER", 0.9)] * 50, [True] * 46 + [False] * 4) is None
+def test_a_dev_set_moves_confidence_from_the_default_as_far_as_its_size_warrants():
+    entity = Entity(0, 1, "PER", 0.9)
+    default = DEFAULT_CALIBRATION(entity)
+    few, many = (fit_calibration([entity] * n, [True] * n)(entity) for n in (2, 500))
+    assert default < few < default + 0.1
+    assert 0.98 < many < 1
+
+
+def test_the_default_is_the_benchmarks():
+    result = srsly.read_json(Path(__file__).parents[2] / "benchmarks/results/calibration.json")
+    assert Calibration(**result["default"]) == DEFAULT_CALIBRATION
+
+
+def test_a_new_pipeline_or_ensemble_stores_the_default_and_an_old_one_gets_none(trained, tmp_path):
+    (found,) = trained.get_pipe("noisy_ner").predict([trained.make_doc(TEXT)])
+    raw = {entity.label: entity.confidence for entity in found}
+    pulled_back = {entity.label: DEFAULT_CALIBRATION(entity) for entity in found}
+    assert all(pulled_back[label] < raw[label] for label in ("PER", "LOC"))
+    for nlp in (trained, build_ensemble({("a", 1): trained, ("b", 1): trained})):
+        nlp.to_disk(folder := tmp_path / nlp.pipe_names[0])
+        assert confidences(spacy.load(folder)) == pytest.approx(pulled_back)
+        (folder / folder.name / "calibration.json").unlink()
+        assert confidences(spacy.load(folder)) == pytest.approx(raw)
 
 
 def test_the_threshold_acts_on_the_calibrated_confidence_which_is_saved(trained, tmp_path):
@@ -49,7 +73,7 @@ def test_the_threshold_acts_on_the_calibrated_confidence_which_is_saved(trained,
 
     nlp.update(toy.toy_examples(nlp, 1, seed=0))
     nlp.to_disk(tmp_path)
-    assert spacy.load(tmp_path).get_pipe("noisy_ner").calibration is None
+    assert spacy.load(tmp_path).get_pipe("noisy_ner").calibration == DEFAULT_CALIBRATION
 
 
 def test_a_threshold_is_a_share():
@@ -76,7 +100,7 @@ def test_spacys_own_loop_keeps_the_calibration(make_job, corpus, tmp_path):
     train_recipe(make_job(tmp_path, overrides, recipe="plain"))
     steps = {"training.max_steps": 60, "training.max_epochs": 0, "training.eval_frequency": 60}
     train(tmp_path / "config.cfg", tmp_path / "own", overrides=steps)
-    assert spacy.load(tmp_path / "own/model-last").get_pipe("noisy_ner").calibration
+    assert spacy.load(tmp_path / "own/model-last").get_pipe("noisy_ner").calibration.by_label
 
 
 def test_an_ensemble_takes_the_threshold_and_keeps_its_calibration(trained, tmp_path):
