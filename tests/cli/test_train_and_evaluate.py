@@ -69,7 +69,7 @@ def test_prepare_takes_reading_flags_and_spares_its_inputs(noisyner, tmp_path):
 def test_an_odd_file_name_can_be_trained_on(noisyner, corpus, bert, tmp_path, name):
     train = shutil.copy(corpus / "dev.spacy", tmp_path / name)
     flags = "--encoder", bert, "--recipe", "plain", "--training.max_epochs", 1
-    assert noisyner("train", train, "--dev", train, "-o", tmp_path / "run", *flags)[0] == 0
+    assert noisyner("train", train, "-o", tmp_path / "run", *flags)[0] == 0
     assert spacy.load(tmp_path / "run/model-best").pipe_names == ["noisy_ner"]
 
 
