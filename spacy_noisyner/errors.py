@@ -1,9 +1,8 @@
 """The exceptions that users are meant to read."""
 
+import json
 from pathlib import Path
 from typing import Any
-
-import srsly
 
 
 class NoisyNerError(ValueError):
@@ -54,6 +53,7 @@ def require_saved(file: Path) -> Path:
 def read_saved_json(file: Path) -> Any:
     require_saved(file)
     try:
-        return srsly.read_json(file)
+        # Not srsly, which reads 0.3 as 0.30000000000000004.
+        return json.loads(file.read_bytes())
     except ValueError as error:
         raise NoisyNerError(f"{file} is damaged ({error}). Copy the pipeline again.") from error

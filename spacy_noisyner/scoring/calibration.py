@@ -37,7 +37,7 @@ class Calibration:
 
 
 # For a network that no clean labels have measured. benchmarks/calibration.py fits it.
-DEFAULT_CALIBRATION = Calibration(-0.48, 2.23, 0.84, {})
+DEFAULT_CALIBRATION = Calibration(-0.64, 1.72, 0.3, {})
 
 
 def fit_calibration(

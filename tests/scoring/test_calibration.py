@@ -1,9 +1,9 @@
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 import spacy
-import srsly
 from spacy.cli.train import train
 from spacy.training import Example
 
@@ -44,7 +44,8 @@ def test_a_dev_set_moves_confidence_from_the_default_as_far_as_its_size_warrants
 
 
 def test_the_default_is_the_benchmarks():
-    result = srsly.read_json(Path(__file__).parents[2] / "benchmarks/results/calibration.json")
+    file = Path(__file__).parents[2] / "benchmarks/results/calibration.json"
+    result = json.loads(file.read_bytes())
     assert Calibration(**result["default"]) == DEFAULT_CALIBRATION
 
 
