@@ -37,7 +37,7 @@ class Calibration:
 
 
 # For a network that no clean labels have measured. benchmarks/calibration.py fits it.
-DEFAULT_CALIBRATION = Calibration(-0.64, 1.72, 0.3, {})
+DEFAULT_CALIBRATION = Calibration(-0.88, 1.75, 0.61, {})
 
 
 def fit_calibration(
