@@ -74,7 +74,8 @@ class EntityPipe(TrainablePipe):
         RETURNS: Whether it found any entity in them. If not, nothing has changed.
         """
         if outcomes := list(self.judge(examples)):
-            self.calibration = fit_calibration(*zip(*outcomes, strict=True))
+            entities, right = zip(*outcomes, strict=True)
+            self.calibration = fit_calibration(entities, right)
         return bool(outcomes)
 
     def judge(self, examples: Iterable[Example]) -> Iterator[tuple[Entity, bool]]:
