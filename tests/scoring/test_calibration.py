@@ -39,7 +39,7 @@ def test_a_dev_set_moves_confidence_from_the_default_as_far_as_its_size_warrants
     entity = Entity(0, 1, "PER", 0.9)
     default = DEFAULT_CALIBRATION(entity)
     few, many = (fit_calibration([entity] * n, [True] * n)(entity) for n in (2, 500))
-    assert default < few < default + 0.1
+    assert default < few < default + (1 - default) / 3
     assert 0.98 < many < 1
 
 
