@@ -17,6 +17,7 @@ from spacy.vocab import Vocab
 from .account import Account, Cause
 from .confidence import forget_confidences
 from .labels import CANDIDATES_KEY
+from .origin import set_origin
 from .records import Mark, Place, Record, show
 
 # In `doc.user_data`: true for the first sentence after a document boundary.
@@ -57,6 +58,7 @@ def record_starts(docs: Sequence[Doc]) -> list[bool]:
 
 def build_doc(record: Record, nlp: Language, account: Account) -> Doc:
     doc = tokenise(record, nlp)
+    set_origin(doc, record.origin)
     # Left alone, a stored Doc keeps its entity IDs and blocked tokens.
     if record.doc is not None and record.complete and record.marks == marks_of(doc):
         return doc

@@ -13,6 +13,7 @@ from spacy.vocab import Vocab
 
 from .docs import STARTS_DOCUMENT_KEY, record_starts
 from .labels import CANDIDATES_KEY
+from .origin import ORIGIN_KEY, set_origin
 from .tags import OUTSIDE, Allowed, Tags, TagSet, Words, visible_words
 
 SENTENCE_ENDS = tuple(".!?。！？\n")
@@ -92,6 +93,7 @@ def piece_of(doc: Doc, start: int, end: int) -> Doc:
     marks = doc.user_data
     piece.user_data[CONTINUES_RECORD_KEY] = start > 0 or marks.get(CONTINUES_RECORD_KEY, False)
     piece.user_data[STARTS_DOCUMENT_KEY] = not start and marks.get(STARTS_DOCUMENT_KEY)
+    set_origin(piece, marks.get(ORIGIN_KEY))
     return piece
 
 

@@ -22,6 +22,7 @@ from .limits import MAX_TEXT_CHARS
 from .mentions import find_mentions
 from .offsets import OffsetReader
 from .options import ReadOptions
+from .origin import set_origin
 from .progress import with_progress
 from .records import SURROGATE, Place, Record, show
 from .spelling import label_key, usual_labels
@@ -78,6 +79,7 @@ def read_texts(
             doc = tokenise(record, nlp)
             if record.doc is not None:
                 set_marks(doc, [], complete=False)
+                set_origin(doc, None)
             yield record, doc
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from spacy.tokens import Doc
 
 from ..errors import InputError
+from .origin import Origin
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 # The start of a mark that has only its string.
@@ -72,6 +73,7 @@ class Record:
     has_exact_labels: bool = False
     # What tells the user which text this is, such as its id or file.
     meta: dict[str, Any] = field(default_factory=dict)
+    origin: Origin | None = None
     # The Doc that the record came from, which may carry more than labels.
     doc: Doc | None = None
 

@@ -125,7 +125,9 @@ def vote(sources: Sequence[Record], types: Mapping[str, set[str]], account: Acco
         Mark(int(visible[first]), int(visible[last - 1]) + 1) for first, last in runs(unknown)
     ]
     complete = any(source.complete for source in sources)
-    voted = replace(base, marks=marks, complete=complete)
+    origins = {source.origin for source in sources}
+    origin = origins.pop() if len(origins) == 1 else None
+    voted = replace(base, marks=marks, complete=complete, origin=origin)
     # Spans of different types, which different sources vote on, can overlap.
     return replace(voted, marks=tidy_marks(voted, account))
 

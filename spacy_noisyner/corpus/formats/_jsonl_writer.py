@@ -7,12 +7,14 @@ from typing import Any, BinaryIO
 from ..account import Account
 from ..docs import CUTS_KEY, META_KEY, marks_of, text_of, token_edges
 from ..files.json_rows import json_bytes
+from ..origin import ORIGIN_KEY
 from ..records import Mark
 from . import PlacedDocs
 from ._losses import count_boundary, count_other_annotation, has_own_tokens
 
 # Ours: stretches with no label, and entities with a list of candidate `labels`.
 UNKNOWN_KEY = "unknown"
+LABELLED_BY_KEY = "labelled_by"
 
 
 def write_jsonl(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
@@ -44,6 +46,8 @@ def write_jsonl(docs: PlacedDocs, stream: BinaryIO, account: Account) -> None:
             for span in row.get("spans", ()):
                 span["token_start"] = bisect_left(starts, span["start"])
                 span["token_end"] = bisect_left(ends, span["end"])
+        if ORIGIN_KEY in doc.user_data:
+            row[LABELLED_BY_KEY] = doc.user_data[ORIGIN_KEY]
         if META_KEY in doc.user_data:
             row["meta"] = json.loads(doc.user_data[META_KEY])
         count_boundary(doc, place, account)

@@ -13,6 +13,7 @@ from ..docs import marks_of, text_of
 from ..files.input_file import InputFile
 from ..labels import CANDIDATES_KEY
 from ..limits import MAX_UNPACKED_BYTES
+from ..origin import ORIGIN_KEY, as_origin
 from ..records import Place, Record, show
 from . import SPAN_GROUPS, Format
 from ._docbin_writer import too_large, write_docbin
@@ -24,7 +25,8 @@ def read(file: InputFile) -> Iterator[Record]:
         groups = [key for key, spans in doc.spans.items() if key != CANDIDATES_KEY and spans]
         if groups and not doc.ents:
             file.account.add(SPAN_GROUPS, place, groups[0])
-        yield Record(place, text_of(doc), marks_of(doc), doc=doc)
+        origin = as_origin(doc.user_data.get(ORIGIN_KEY))
+        yield Record(place, text_of(doc), marks_of(doc), origin=origin, doc=doc)
 
 
 def docs_in(stored: DocBin, vocab: Vocab) -> Iterator[Doc]:

@@ -24,9 +24,10 @@ from ..files.input_file import InputFile
 from ..files.tables import TABLE_SUFFIXES
 from ..names import Names, plain
 from ..options import CODE_POINTS, TOKENS, UTF16
+from ..origin import as_origin
 from ..records import Mark, Place, Record, show
 from . import SPAN_GROUPS, UNLABELLED
-from ._jsonl_writer import UNKNOWN_KEY
+from ._jsonl_writer import LABELLED_BY_KEY, UNKNOWN_KEY
 from ._rows import HEAD_ROWS, Placed, decoded, looks_coded, rows_of
 from ._spans import SpanShapes, joined_pieces
 from ._tag_lists import TagLists, find_tokens
@@ -209,6 +210,7 @@ class RecordReader:
                 marks = [mark._replace(end=mark.end + 1) for mark in marks]
             record = bare.with_marks(marks + [_unknown(span, bare.place) for span in unknown])
             record.complete, record.annotator = complete, member or ""
+            record.origin = None if is_answered else as_origin(row.get(LABELLED_BY_KEY))
             record.voice = str(number) if self._is_doccano else bare.voice
             record.voice = None if row.get("_is_binary") else record.voice
             records.append(record)

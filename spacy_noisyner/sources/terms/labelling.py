@@ -10,6 +10,7 @@ from ...corpus.account import Account, Cause
 from ...corpus.docs import set_marks, split_tokens
 from ...corpus.language import looks_unspaced, token_gap
 from ...corpus.options import ReadOptions
+from ...corpus.origin import set_origin
 from ...corpus.reading import count_doc, read_texts
 from ...corpus.records import show
 from ...errors import NoisyNerError
@@ -60,6 +61,7 @@ def label_texts(
         # Parting "D." for the term "vitamin D" mends no fault of the input, so is not counted.
         doc = split_tokens(doc, marks, record.place, uncounted)
         set_marks(doc, marks)
+        set_origin(doc, "terms")
         for match in matches:
             if len(match.labels) != 1:
                 cause = CONFLICT if match.labels else LOWER_CASE if match.entry.labels else UNTYPED
