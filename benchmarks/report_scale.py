@@ -41,18 +41,10 @@ def time_page(file: Path) -> dict[str, float]:
             executable_path=shutil.which("chromium"), args=["--host-resolver-rules=MAP * ~NOTFOUND"]
         )
         page = browser.new_page(offline=True)
-        actions = {
-            "open": lambda: page.goto(file.as_uri()),
-            "search": lambda: page.fill("[name=search]", "ab"),
-            "decide": lambda: page.locator(".group").first.press("a"),
-        }
-        seconds = {}
-        for name, action in actions.items():
-            started = time.monotonic()
-            action()
-            page.evaluate("new Promise(requestAnimationFrame)")
-            seconds[f"{name}_seconds"] = time.monotonic() - started
-        return seconds
+        started = time.monotonic()
+        page.goto(file.as_uri())
+        page.evaluate("new Promise(requestAnimationFrame)")
+        return {"open_seconds": time.monotonic() - started}
 
 
 def main() -> None:

@@ -111,7 +111,7 @@ def _read_folder(
     if not all_tables(folder):
         raise NoisyNerError(
             f"{name} is not a folder or zip with any of {'.csv, '.join(FIELDS)}.csv. "
-            "Give the folder that `noisyner corrections` wrote, or the zip from a report."
+            "Give the folder that `noisyner corrections` wrote, or a zip of it."
         )
     entries: list[Correction] = []
     for kind in FIELDS:

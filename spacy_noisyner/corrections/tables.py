@@ -30,15 +30,12 @@ def read_table(kind: str, file: InputFile) -> list[Correction]:
 def table_bytes(
     kind: str, entries: Iterable[Correction], counts: Mapping[Correction, Counts] | None = None
 ) -> bytes:
-    lines = [header_line(kind, () if counts is None else (*Counts._fields, _RECORDS))]
+    more_columns = () if counts is None else (*Counts._fields, _RECORDS)
+    # Without the byte-order mark, Excel takes the file for one in the local code page.
+    lines = ["\ufeff", _line([*FIELDS[kind], *more_columns])]
     for entry in entries:
         lines.append(entry_line(entry, () if counts is None else (*counts[entry], entry.records)))
     return "".join(lines).encode()
-
-
-def header_line(kind: str, more_columns: Sequence[str] = ()) -> str:
-    # Without the byte-order mark, Excel takes the file for one in the local code page.
-    return "\ufeff" + _line([*FIELDS[kind], *more_columns])
 
 
 def entry_line(entry: Correction, counts: Sequence[int | None] = ()) -> str:

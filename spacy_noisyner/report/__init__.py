@@ -1,20 +1,16 @@
-"""The HTML report: one file, which needs no network."""
+"""The HTML report: one file, which needs no network and runs no script."""
 
-import base64
-import hashlib
 from collections.abc import Sequence
-from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..audit.result import Audit
 from ..scoring.comparison import Comparison
+from .confusions import confusion_rows
 from .curves import plot_curves
-from .decisions import decisions_of
+from .findings import findings_of
 from .verdict import verdict_of
-
-SCRIPTS = ("zip.js", "findings.js")
 
 
 def render_report(
@@ -36,18 +32,15 @@ def render_report(
     )
     templates.filters["percent"] = lambda share: "–" if share is None else f"{share * 100:.1f}"
     templates.filters["commas"] = "{:,}".format
-    templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    script = "".join((files(__name__) / name).read_text(encoding="utf-8") for name in SCRIPTS)
     page = templates.get_template("page.html").render(
         title=title,
         lang="" if lang == "xx" else lang,
         comparison=comparison,
         verdict=verdict_of(comparison) if comparison else [],
+        confusions=confusion_rows(comparison) if comparison else [],
         on_dev=on_dev,
         plot=plot_curves(metrics),
-        decisions=decisions_of(audit) if audit else None,
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        findings=findings_of(audit) if audit else None,
     )
     # A file's name can hold bytes that are no character.
     return page.encode(errors="replace")

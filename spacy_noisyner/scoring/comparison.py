@@ -13,7 +13,7 @@ from spacy.training import Example
 from ..corpus.sentences import sentence_ranges
 from ..corpus.spelling import spelling
 from ..corrections.finding import entities_of, stretch_of
-from .differences import differences
+from .confusions import confusions
 from .scores import judged_predictions, prf, recall_among, score_entities
 from .significance import f1_interval, lead_interval, paired_p_value
 
@@ -60,7 +60,7 @@ def compare(systems: Sequence[System], seen: Collection[str] | None) -> Comparis
         "sentences": len(counts[0]),
         "entities": dict(Counter(span.label_ for span in gold)),
         "seen": None if seen is None else sum(_name(span) in seen for span in gold),
-        "confusions": _confusions(examples),
+        **confusions(examples, starts),
         "thresholds": _thresholds(examples, systems[0].threshold),
     }
 
@@ -91,26 +91,6 @@ def _is_among(names: Collection[str], wanted: bool) -> Callable[[Span], bool]:
 def _sentence_starts(doc: Doc) -> list[int]:
     ranges = sentence_ranges(doc, [(span.start, span.end) for span in doc.ents])
     return [doc[start].idx if start else 0 for start, _ in ranges]
-
-
-def _confusions(examples: Sequence[Example]) -> dict[str, Any]:
-    """What became of each true entity, and which predictions touch none."""
-    as_label: dict[str, Counter[str]] = {}
-    others = {kind: Counter[str]() for kind in ("wrong-boundary", "missed", "spurious")}
-    for example in examples:
-        gold, found = (
-            entities_of(example.reference),
-            list(map(stretch_of, judged_predictions(example))),
-        )
-        pairs = [(entity, entity) for entity in sorted(set(gold).intersection(found))]
-        for each in differences(found, gold):
-            if each.kind == "wrong-type":
-                pairs += zip(each.true, each.given, strict=True)
-            else:
-                others[each.kind].update(entity.label for entity in each.true or each.given)
-        for true, given in pairs:
-            as_label.setdefault(true.label, Counter())[given.label] += 1
-    return {"as_label": as_label, **others}
 
 
 def _thresholds(examples: Sequence[Example], least: float) -> list[dict[str, float]]:

@@ -65,7 +65,7 @@ def test_other_text_is_tagged_afresh(finished, tmp_path):
 
 def test_training_writes_a_report_and_writes_it_again_if_it_is_lost(finished, make_job):
     page = (finished / "report.html").read_text(encoding="utf-8")
-    for words in (">Model<", "List of labelled names", "Recall, unseen", 'id="groups"'):
+    for words in (">Model<", "List of labelled names", "Recall, unseen", 'id="findings"'):
         assert words in page
     assert (page.count("<polyline"), page.count('<path class="swap"')) == (4, 1)
     (finished / "report.html").unlink()
@@ -75,7 +75,7 @@ def test_training_writes_a_report_and_writes_it_again_if_it_is_lost(finished, ma
 
 def test_without_a_dev_set_the_report_claims_no_accuracy(make_job, tmp_path):
     train_recipe(make_job(tmp_path, {"paths.dev": None}, recipe="plain"))
-    page = (tmp_path / "report.html").read_text(encoding="utf-8").partition("<script")[0]
+    page = (tmp_path / "report.html").read_text(encoding="utf-8").partition('id="findings"')[0]
     assert "No accuracy was measured" in page
     assert "F1" not in page
 

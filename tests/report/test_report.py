@@ -1,18 +1,15 @@
 """The report, driven in a browser."""
 
-import zipfile
+import json
+from pathlib import Path
 
 import pytest
-import spacy
 from spacy.training import Example
 
 from spacy_noisyner.audit import audit
-from spacy_noisyner.cli.convert import convert
-from spacy_noisyner.corpus.writing import write_docs
-from spacy_noisyner.report import decisions, render_report
+from spacy_noisyner.report import findings, render_report
 from spacy_noisyner.scoring.comparison import System, compare
 from tests.browser import chromium, needs_chromium, opened
-from tests.corpus.support import labelled, run
 from tests.marked import marked
 
 pytestmark = needs_chromium
@@ -47,64 +44,43 @@ def write_report(folder, pairs, lang="en", title="Audit"):
 
 
 def listed(page):
-    return page.locator(".group .note + .sentence mark").all_inner_texts()
+    return page.locator("#findings .note + .sentence mark").all_inner_texts()
 
 
-def search(page, text):
-    page.keyboard.press("/")
-    page.keyboard.press("Control+a")
-    page.keyboard.type(text)
-    page.keyboard.press("Enter")
-
-
-def download(page, path):
-    with page.expect_download() as started:
-        page.keyboard.press("d")
-    started.value.save_as(path)
-    return path
-
-
-def test_filter_decide_download_and_feed_the_file_back_in(browser, tmp_path):
+def test_findings_are_listed_by_string_and_point_to_the_review(browser, tmp_path):
     with opened(browser, write_report(tmp_path, PAIRS)) as page:
-        page.select_option("[name=kind]", "spurious")
-        assert listed(page) == ["The"]
-        page.keyboard.type("ja")
-        page.select_option("[name=kind]", "")
-        page.select_option("[name=label]", "LOC")
-        assert sorted(listed(page)) == ["New York", "Oslo", "Rome"]
-        page.select_option("[name=label]", "")
-        for text, keys in ("york", "a"), ("oslo", "aur"), ("CMD", "a"), ("end of", "ja"):
-            search(page, text)
-            page.keyboard.type(keys)
-        page.reload()
-        assert page.inner_text("#status").startswith("4 accepted · 1 rejected")
-        fixes = download(page, tmp_path / "corrections.zip")
-
-    assert "'=cmd" in zipfile.ZipFile(fixes).read("missing.csv").decode("utf-8-sig")
-    write_docs([marked(text) for text, _ in PAIRS[2:]], train := tmp_path / "train.spacy")
-    run(convert, train, "--corrections", fixes, "-o", tmp_path / "mended.spacy")
-    assert labelled(tmp_path / "mended.spacy") == [
-        "The end of [Rome|LOC]",
-        *["in [New York|LOC]"] * 2,
-        "[Rome|LOC] won",
-        "[Oslo|PER] is cold",
-        'ask [=cmd, "Ö"|PER]',
-    ]
-    nlp = spacy.blank("en")
-    nlp.add_pipe("entity_corrector").from_disk(fixes)
-    assert [span.label_ for span in nlp("to Rome").ents] == ["LOC"]
+        assert sorted(listed(page)) == ['=cmd, "Ö"', "New York", "Oslo", "Rome", "Rome", "The"]
+        rome = page.locator("#findings li", has_text="no entity → Rome LOC")
+        assert "Found in 3 of 4 places" in rome.inner_text()
+        assert rome.locator(".sentence").all_inner_texts() == ["The end of Rome"] * 3
+        assert "noisyner review" in page.inner_text("#findings")
 
 
-def test_two_fixes_that_contradict_cannot_both_be_accepted(browser, tmp_path):
+def test_a_click_on_a_confusion_shows_its_sentences(browser, tmp_path):
     with opened(browser, write_report(tmp_path, PAIRS)) as page:
-        search(page, "Rome")
-        page.keyboard.type("aa")
-        assert page.inner_text("#status").startswith("1 accepted · 1 rejected")
-        fixes = download(page, tmp_path / "corrections.zip")
-    assert zipfile.ZipFile(fixes).read("missing.csv").decode("utf-8-sig").split() == [
-        "text,label",
-        "Rome,PER",
-    ]
+        shown = page.locator("#confusions .cell:visible")
+        assert not shown.count()
+        seen = {}
+        for link in page.locator("#confusions td a").all():
+            link.click()
+            seen[shown.locator("h3").inner_text()] = shown.locator(".sentence").all_inner_texts()
+    assert seen == {
+        "LOC, with a wrong boundary: 2": ["in New York"],
+        "PER, found as LOC: 1": ["Oslo is cold"],
+        "PER, missed: 3": ["The end of Rome"],
+        "No entity, found as LOC: 3": ["The end of Rome"],
+        "No entity, found as PER: 2": ["Rome won", 'ask =cmd, "Ö"'],
+    }
+
+
+def test_a_released_summary_gives_its_counts_without_examples(browser, tmp_path):
+    summary = Path(__file__).parents[1] / "released/76f4895/run/summary.json"
+    dev = json.loads(summary.read_bytes())["dev"]
+    (file := tmp_path / "report.html").write_bytes(render_report("Old", "en", comparison=dev))
+    with opened(browser, file) as page:
+        counts = page.locator("#confusions tr:not(:last-child) td").all_inner_texts()
+        assert sum(int(count) for count in counts if count) == sum(dev["entities"].values())
+        assert not page.locator("#confusions a").count()
 
 
 def test_users_text_stays_text(browser, tmp_path):
@@ -113,7 +89,7 @@ def test_users_text_stays_text(browser, tmp_path):
     pairs = [(f"[a|{label}] {script} b", f"[a|{label}] [{script}|{label}] b")]
     with opened(browser, write_report(tmp_path, pairs, title=script)) as page:
         assert (page.title(), page.inner_text("h1"), listed(page)) == (script, script, [script])
-        assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
+        assert (page.locator("img").count(), page.locator("script").count()) == (0, 0)
         assert page.inner_text("#types tr:nth-child(2) th") == label
 
 
@@ -122,14 +98,12 @@ def test_chinese_fits_a_phone(browser, tmp_path):
     file = write_report(tmp_path, [(text, text.replace("头痛", "[头痛|疾病和诊断]"))], "zh")
     with opened(browser, file, width=320) as page:
         assert page.evaluate("document.documentElement.scrollWidth") == 320
-        assert page.inner_text(".sentence:lang(zh) mark") == "头痛"
+        assert page.inner_text("#findings .sentence:lang(zh) mark") == "头痛"
 
 
-def test_a_long_list_is_drawn_in_parts_and_says_what_it_leaves_out(browser, tmp_path, monkeypatch):
-    monkeypatch.setattr(decisions, "MOST_GROUPS", 70)
+def test_a_long_list_says_what_it_leaves_out(browser, tmp_path, monkeypatch):
+    monkeypatch.setattr(findings, "MOST_GROUPS", 70)
     pairs = [(f"[Ann|PER] met Cy{i}", f"[Ann|PER] met [Cy{i}|PER]") for i in range(80)]
     with opened(browser, write_report(tmp_path, pairs)) as page:
         assert "Strings: 80. This page has the worst 70" in page.inner_text("#findings")
-        assert len(listed(page)) == 50
-        page.keyboard.type("j" * 51)
         assert len(listed(page)) == 70

@@ -52,6 +52,16 @@ def test_confusions_and_recall_by_whether_a_name_was_seen():
     assert (comparison["seen"], row["seen_r"], row["unseen_r"]) == (2, 0.5, 0.0)
 
 
+def test_a_cell_has_its_commonest_strings_each_in_its_own_sentence():
+    names = ["Ann", *(f"Cy{i}" for i in range(9)), "Bo", "Bo"]
+    gold = " ".join(f"We all saw [{name}|PER] on day {i}x." for i, name in enumerate(names))
+    found = gold.replace("[", "").replace("|PER]", "")
+    cell = compare([system("model", [found], [gold])], None)["examples"]["missed"]["PER"]
+    assert [case["count"] for case in cell] == [2, 1, 1, 1, 1]
+    assert cell[0]["excerpt"] == ["We all saw ", "Bo", " on day 10x. "]
+    assert (cell[1]["true"], cell[1]["given"]) == ((("Ann", "PER"),), ())
+
+
 def test_one_long_text_is_resampled_by_its_sentences():
     gold = "We all saw [Ann|PER] there today. " * 30
     found = gold.replace("[Ann|PER]", "Ann", 15)
