@@ -16,9 +16,11 @@ LONGEST_SENTENCE = 100
 _SENTENCIZER = Sentencizer()
 
 
-def sentence_ranges(doc: Doc, entities: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+def sentence_ranges(
+    doc: Doc, entities: Iterable[tuple[int, int]], longest_whole: int = LONGEST_WHOLE_RECORD
+) -> Iterator[tuple[int, int]]:
     """Token ranges that cover `doc`, and cut none of the ranges in `entities`."""
-    if len(doc) <= LONGEST_WHOLE_RECORD:
+    if len(doc) <= longest_whole:
         yield 0, len(doc)
         return
     words = [token.text for token in doc]

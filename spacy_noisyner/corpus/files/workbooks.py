@@ -78,4 +78,4 @@ def _cell_text(cell: Any) -> str:
         return DateCell(value)
     # The number 7 in the format 000 shows as 007.
     digits = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
-    return f"{value:.15g}".zfill(digits)
+    return (str(value) if isinstance(value, int) else f"{value:.15g}").zfill(digits)
