@@ -14,7 +14,19 @@ from . import options as shared
 def apply(
     model: shared.Model,
     texts: Annotated[Path, typer.Argument(metavar="IN", help="A file, folder or zip.")],
-    output: shared.Output,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            help="File to write: tables in .xlsx, .csv or .tsv, or a corpus in .spacy, .conll, "
+            ".jsonl or .json.",
+        ),
+    ],
+    terms: Annotated[
+        list[Path] | None,
+        typer.Option(help="A term list whose IDs the entities get. May be repeated."),
+    ] = None,
     gpu_id: shared.GpuId = -1,
     ray: shared.RayAddress = None,
     to: shared.OutputFormat = None,
@@ -27,14 +39,16 @@ def apply(
     If it is stopped, the same command resumes.
 
     \b
-    Example:
+    Examples:
       noisyner apply model/model-best notes/ -o entities.jsonl
+      noisyner apply model/model-best notes/ --terms terms.csv -o entities.xlsx
     """
     typer.echo(
         api.apply(
             model,
             texts,
             output,
+            terms=terms,
             to=to,
             account_file=account_file,
             gpu_id=gpu_id,

@@ -2,8 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Callable
-from dataclasses import Field, asdict, fields
+from collections.abc import Callable, Collection
+from dataclasses import Field, fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,19 +29,22 @@ RayAddress = Annotated[
 ]
 
 
-def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace the parameter `options` by one flag for each field of `ReadOptions`."""
+def with_read_options(
+    command: Callable[..., None], only: Collection[str] = ()
+) -> Callable[..., None]:
+    """Replace the parameter `options` by a flag for each field of `ReadOptions`, or for some."""
+    chosen = [field for field in fields(ReadOptions) if not only or field.name in only]
 
     @functools.wraps(command)
     def wrapper(*args: Any, **kwargs: Any) -> None:
-        values = {name: kwargs.pop(name) for name in asdict(ReadOptions())}
+        values = {field.name: kwargs.pop(field.name) for field in chosen}
         if values.get("tag_names") is not None:
             values["tag_names"] = [name.strip() for name in values["tag_names"].split(",")]
         command(*args, **kwargs, options=ReadOptions(**values))
 
     signature = inspect.signature(command, eval_str=True)
     parameters = [each for each in signature.parameters.values() if each.name != "options"]
-    parameters += map(_flag, fields(ReadOptions))
+    parameters += map(_flag, chosen)
     vars(wrapper)["__signature__"] = signature.replace(parameters=parameters)
     wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
     return wrapper

@@ -3,9 +3,11 @@
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 import srsly
 from spacy.language import Language
@@ -21,14 +23,18 @@ from ..corpus.predicting import labelled_by
 from ..corpus.progress import with_progress
 from ..corpus.reading import count_doc, read_texts
 from ..corpus.records import Place
-from ..errors import NoisyNerError
+from ..errors import InputError, NoisyNerError
 from ..log import logger, showing_log
-from ..output import digest, digest_files, write_file
+from ..output import Claim, digest, digest_files, write_file
+from ..pipeline.term_linker import packed_index
+from ..sources.terms import LinkCounts, TermIndex
 from .cluster import Cluster, connect
 from .corpus_output import CorpusOutput
 from .device import use_gpu
+from .entity_tables import with_document_name
 from .results import CorpusResult
 from .sources import Sources, Where, as_paths, files_read, pipeline_folders
+from .table_output import TABLE_FORMATS, TableOutput, table_format
 
 WORDS_IN_SHARD = 20_000
 SHARD_FORMAT = b"1"
@@ -43,6 +49,7 @@ def apply(
     texts: Sources,
     output: Where | None = None,
     *,
+    terms: Where | Iterable[Where] | None = None,
     to: str | None = None,
     account_file: Where | None = None,
     gpu_id: int = -1,
@@ -53,32 +60,63 @@ def apply(
 
     model: A pipeline's folder or name.
     texts: A file, folder or zip in any supported format, a list of those, or Docs.
-    output: The file to write. A stopped job then resumes. Without one, the result holds the Docs.
+    output: The file to write: a corpus, or tables in .xlsx, .csv or .tsv. A stopped job then
+        resumes. Without one, the result holds the Docs.
+    terms: A term list, or several, whose IDs the entities get in place of any others.
     to: The output's format, if its suffix does not say.
     account_file: Where to write the account as JSON.
     gpu_id: The GPU to use, or -1 for the CPU.
     ray: The HOST:PORT of a Ray cluster to work on.
-    options: How to read the texts.
+    options: How to read the texts and the lists.
     """
     with ExitStack() as stack:
-        paths = stack.enter_context(as_paths(texts))
-        inputs = [*files_read(paths, options), *pipeline_folders(model)]
-        out = CorpusOutput(output, to, account_file, inputs)
+        paths, lists = (stack.enter_context(as_paths(each)) for each in (texts, terms or None))
+        inputs = [*files_read(paths, options), *lists, *pipeline_folders(model)]
+        out = _output(output, to, account_file, inputs)
         use_gpu(gpu_id)
         cluster = stack.enter_context(connect(ray))
         nlp = load_pipeline(str(model))
+        index = TermIndex.from_paths(lists, nlp, options, out.account) if lists else None
         claim = stack.enter_context(out.claimed())
         folder = claim.work if claim else Path(stack.enter_context(TemporaryDirectory()))
-        docs = (doc for _, doc in read_texts(paths, nlp, options, out.account))
+        docs = (
+            with_document_name(doc, record.place, paths) if isinstance(out, TableOutput) else doc
+            for record, doc in read_texts(paths, nlp, options, out.account)
+        )
         groups = group_by_size(with_progress(docs, "Tagging"), WORDS_IN_SHARD)
         contents = (_to_bytes(group, paths[0], out.account) for group in groups)
         shards = _tag_shards(contents, str(model), nlp, folder, cluster)
         place = Place(str(output or "The corpus"))
+        # IDs are given after the shards, so a stopped run resumes with a changed list too.
         tagged = (doc for path in shards for doc in _read_shard(path, nlp, out.account, place))
-        result = out.write_under(claim, tagged)
+        if isinstance(out, TableOutput):
+            result = out.write_under(cast(Claim, claim), tagged, index or packed_index(nlp))
+        elif index:
+            counts = LinkCounts()
+            result = replace(out.write_under(claim, _linked(tagged, index, counts)), links=counts)
+        else:
+            result = out.write_under(claim, tagged)
         for shard in folder.glob("*.shard"):
             shard.unlink()
         return result
+
+
+def _output(
+    path: Where | None, to: str | None, account_file: Where | None, inputs: list[Path]
+) -> CorpusOutput | TableOutput:
+    if path and (format := table_format(path, to)):
+        return TableOutput(path, format, account_file, inputs)
+    try:
+        return CorpusOutput(path, to, account_file, inputs)
+    except InputError as error:
+        raise InputError(f"{error} For a table: {', '.join(TABLE_FORMATS)}.") from None
+
+
+def _linked(docs: Iterable[Doc], index: TermIndex, counts: LinkCounts) -> Iterator[Doc]:
+    for doc in docs:
+        for span, link in index.link_entities(doc):
+            counts.add(span.text, span.label_, link)
+        yield doc
 
 
 def _tag_shards(

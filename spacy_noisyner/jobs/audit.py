@@ -5,9 +5,6 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
 from ..audit import auditing
 from ..audit.findings import Finding
 from ..audit.groups import Group, NewTerm
@@ -15,6 +12,7 @@ from ..audit.result import Audit
 from ..audit.review_files import write_review_files
 from ..corpus.account import Account
 from ..corpus.files.json_rows import json_bytes
+from ..corpus.files.table_writing import SHARE, WHOLE, Column, Table, write_workbook
 from ..corpus.formats import all_formats, choose_writer
 from ..corpus.options import NO_OPTIONS, ReadOptions
 from ..corpus.progress import with_progress
@@ -23,6 +21,7 @@ from ..errors import require_at_least, require_share
 from ..log import logger, showing_log
 from ..output import StampedFolder
 from ..report import render_report
+from ..sources.terms.tables import cell_for
 from ..training.results import REPORT
 from .device import use_gpu
 from .results import AuditResult
@@ -131,14 +130,7 @@ def _write_rows(path: Path, rows: Iterable[dict[str, Any]]) -> None:
 
 def _write_terms(path: Path, terms: Sequence[NewTerm]) -> None:
     """A workbook's cells have types, so =x and 5-HT stay text with no apostrophe in the term."""
-    workbook = Workbook()
-    sheet = workbook.active
-    sheet.append(NewTerm._fields)
-    sheet.column_dimensions["A"].width = 40
-    for number, term in enumerate(terms, 2):
-        for column, text in enumerate((term.term, term.label), 1):
-            cell = sheet.cell(number, column, ILLEGAL_CHARACTERS_RE.sub(" ", text))
-            cell.data_type, cell.number_format = "s", "@"
-        sheet.cell(number, 3, term.mentions)
-        sheet.cell(number, 4, round(term.score, 3))
-    workbook.save(path)
+    columns = [Column("term", 40), Column("label", 14)]
+    columns += Column("mentions", 8, WHOLE), Column("score", 8, SHARE)
+    rows = ((cell_for(t.term), t.label, t.mentions, round(t.score, 3)) for t in terms)
+    write_workbook([Table("New terms", columns, rows)], path, Account(), path.name)

@@ -16,7 +16,7 @@ from ..corpus.account import Account, printable
 from ..corpus.language import load_pipeline
 from ..corrections.deriving import Counted
 from ..corrections.entries import FIELDS
-from ..sources.terms import TermReport
+from ..sources.terms import LinkCounts, TermReport
 
 if TYPE_CHECKING:
     from ..audit import Audit, Mention
@@ -72,16 +72,22 @@ class CorpusResult(_Result):
     docs: Otherwise the texts. A corpus that is written streams, and is not kept here.
     account: What was read, and all that did not come through unchanged.
     term_report: How the term list matched, for `label`.
+    links: How many mentions the term list has, for `apply`.
+    other_paths: The files of the second and third table, where `path` holds only the first.
     """
 
     path: Path | None
     docs: list[Doc]
     account: Account
     term_report: TermReport | None = None
+    links: LinkCounts | None = None
+    other_paths: Sequence[Path] = ()
 
     def _parts(self) -> list[str]:
-        summaries = [part.summary() for part in (self.account, self.term_report) if part]
-        return summaries + _wrote(self.path)
+        summaries = [
+            part.summary() for part in (self.account, self.term_report, self.links) if part
+        ]
+        return summaries + _wrote(self.path, *self.other_paths)
 
 
 @dataclass(frozen=True, repr=False)
@@ -194,5 +200,5 @@ def _score_table(title: str, rows: dict[str, Scores]) -> _Table:
     return _Table([title, *(_COLUMNS[key] for key in keys)], cells)
 
 
-def _wrote(path: Path | None) -> list[str]:
-    return [f"Wrote {path}"] if path else []
+def _wrote(*paths: Path | None) -> list[str]:
+    return [f"Wrote {path}" for path in paths if path]

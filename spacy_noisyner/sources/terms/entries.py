@@ -1,9 +1,12 @@
 """A term as a list gives it, all the rows that spell it alike, and a place where it is found."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...corpus.records import Mark, Place
+from .columns import USUAL_LAYOUT, Layout
 
 
 class Term(NamedTuple):
@@ -14,9 +17,23 @@ class Term(NamedTuple):
     is_synonym: bool = False
     # A spaCy token pattern, of which `text` is the description.
     pattern: list[dict[str, Any]] | None = None
+    # The name on its row, for a synonym that means just the same.
+    synonym_of: str = ""
+    layout: Layout = USUAL_LAYOUT
+
+    @property
+    def preferred_name(self) -> str:
+        """A pattern that is more than fixed words has only its JSON, which is no name."""
+        return "" if self.pattern and self.text.startswith("[{") else self.synonym_of or self.text
 
 
-@dataclass(eq=False, slots=True)
+def foremost(terms: Sequence[Term]) -> list[Term]:
+    """Those that say what a name means: a row with an ID, and then one whose own name it is."""
+    best = min((not term.kb_id, term.is_synonym) for term in terms)
+    return [term for term in terms if (not term.kb_id, term.is_synonym) == best]
+
+
+@dataclass(eq=False)
 class Entry:
     """All the rows that spell one term."""
 
@@ -29,21 +46,16 @@ class Entry:
     is_capitalised: bool = False
     # Empty for a term with no type.
     labels: tuple[str, ...] = ()
-    # The IDs of the rows whose own name it is, and of those that have it as a synonym.
-    ids: frozenset[str] = frozenset()
-    ids_as_synonym: frozenset[str] = frozenset()
+    terms: list[Term] = field(default_factory=list)
 
     def add(self, term: Term) -> None:
         if term.label and term.label not in self.labels:
             self.labels = tuple(sorted((*self.labels, term.label)))
-        if term.kb_id and term.is_synonym:
-            self.ids_as_synonym |= {term.kb_id}
-        elif term.kb_id:
-            self.ids |= {term.kb_id}
+        self.terms.append(term)
 
-    @property
-    def possible_ids(self) -> frozenset[str]:
-        return self.ids or self.ids_as_synonym
+    @cached_property
+    def possible_ids(self) -> set[str]:
+        return {term.kb_id for term in foremost(self.terms)} - {""}
 
 
 class Match(NamedTuple):

@@ -80,7 +80,7 @@ def by_header(
     if unread := [cell for i, cell in enumerate(header.cells) if cell and i not in read]:
         account.add(UNREAD, header.place, unread)
     listing = [i for i in chosen[Role.SYNONYM] if header.cells[i][-1:].strip("0123456789")]
-    return _columns(chosen, len(header.cells), listing)
+    return _columns(chosen, len(header.cells), listing)._replace(header=header.cells)
 
 
 def _term_column(

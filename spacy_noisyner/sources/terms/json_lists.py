@@ -9,7 +9,7 @@ from ...corpus.files.fields import label_name
 from ...corpus.files.input_file import InputFile, Row
 from ...corpus.files.json_rows import json_rows
 from ...corpus.language import token_gap
-from ...corpus.records import Place, show
+from ...corpus.records import SURROGATE, Place, show
 from .columns import is_capitals
 from .entries import Term
 from .header import by_header
@@ -123,7 +123,7 @@ def _cell(value: Any) -> str:
         return "".join(f"{_cell(each)}|" for each in value)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else str(value).strip()
+    return "" if value is None else SURROGATE.sub("\ufffd", str(value).strip())
 
 
 def _numbered(place: Place, values: list[Any]) -> list[tuple[Place, Any]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
@@ -47,7 +48,6 @@ class TermMatcher:
                 (account or Account()).add(NO_TERM, term.place, term.text)
             else:
                 entry.add(term)
-        self._search = FoldedSearch(self._strings)
         self._cased_lists = lists_that_use_case(terms)
 
     @classmethod
@@ -63,6 +63,10 @@ class TermMatcher:
         account.strict |= options.strict
         return cls(read_term_lists(paths, nlp.vocab, options, account), nlp, account)
 
+    @cached_property
+    def _search(self) -> FoldedSearch:
+        return FoldedSearch(self._strings)
+
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
 
@@ -74,12 +78,14 @@ class TermMatcher:
 
     def knows(self, text: str) -> bool:
         """Whether `text` is a term, apart from its spacing and any case that a match ignores."""
-        if self._entry_for(fold(spelling(text)), text):
-            return True
-        if not self._patterns:
-            return False
-        doc = self._nlp.make_doc(text := text.strip())
-        return any(match[:2] == (0, len(text)) for match in self._patterns.find(doc, text))
+        return any(self.terms_for(text))
+
+    def terms_for(self, text: str) -> Iterator[list[Term]]:
+        """The rows that have the whole of `text`: in its own case, in any, and as a pattern."""
+        yield from (entry.terms for entry in self._entries_for(fold(spelling(text)), text))
+        if self._patterns:
+            found = self._patterns.find(self._nlp.make_doc(text := text.strip()), text)
+            yield [term for m in found if m[:2] == (0, len(text)) for term in m.entry.terms]
 
     def find(self, texts: Iterable[tuple[T, Doc, str, bool]]) -> Iterator[tuple[T, list[Match]]]:
         """Each text's matches in order. Where they overlap, the longest wins, then the first.
@@ -104,7 +110,7 @@ class TermMatcher:
         found = [
             Match(start, end, entry, entry.labels)
             for start, end, folded in self._search.find(doc, text, inside_tokens)
-            if (entry := self._entry_for(folded, text[start:end]))
+            if (entry := next(self._entries_for(folded, text[start:end]), None))
             and not (_INSIDE_WORD(text, start) or _INSIDE_WORD(text, end))
         ]
         if self._patterns:
@@ -123,14 +129,13 @@ class TermMatcher:
                 kept[start, end] = match
         return [kept[stretch] for stretch in sorted(kept)]
 
-    def _entry_for(self, folded: str, text: str) -> Entry | None:
+    def _entries_for(self, folded: str, text: str) -> Iterator[Entry]:
         for entry in self._strings.get(folded, ()):
             if entry.needs_its_case:
                 if entry.written == spelling(text):
-                    return entry
+                    yield entry
             elif dots_agree(entry.written, text):
-                return entry
-        return None
+                yield entry
 
     def _add_string(self, term: Term, is_cased: bool | None = None) -> Entry | None:
         written = spelling(term.text.encode(errors="replace").decode())

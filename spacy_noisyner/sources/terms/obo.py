@@ -46,11 +46,12 @@ def obo_terms(file: InputFile) -> Iterator[Term]:
         default = label_from_name(file.path.stem, file.at(), file)
     for number, (kb_id, tags) in enumerate(named, 1):
         label, place = tags.get("namespace", default), Place(file.name, record=number)
-        yield Term(_unescaped(tags["name"]), label, place, kb_id)
+        yield Term(name := _unescaped(tags["name"]), label, place, kb_id)
         for text, scope in _synonyms(tags):
             if not scope:
                 file.account.add(INEXACT, place, text)
-            yield Term(text, scope and label, place, kb_id * (scope == "EXACT"), is_synonym=True)
+            synonym = Term(text, scope and label, place, is_synonym=True)
+            yield synonym._replace(kb_id=kb_id, synonym_of=name) if scope == "EXACT" else synonym
 
 
 def _stanzas(file: InputFile) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The terms in the rows of a table."""
 
 import ast
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -8,10 +9,11 @@ from contextlib import suppress
 from ...corpus.account import Cause
 from ...corpus.files.fields import label_name
 from ...corpus.files.input_file import InputFile, Row
+from ...corpus.files.table_writing import unguarded
 from ...corpus.files.tables import HEADING, WORKBOOK_SUFFIXES, check_width
 from ...corpus.files.workbooks import DateCell
 from ...corpus.records import Place
-from .columns import Columns
+from .columns import NOTES, Columns, without_last_blanks
 from .entries import Term
 from .header import find_columns
 
@@ -22,6 +24,12 @@ NAMED_BY_FILE = Cause(
     "label-from-name", "noted", "list", "with no label column, the list's name is the label"
 )
 NO_TERM = Cause("no-term", "dropped", "row", "the row has no term")
+ROUNDED_ID = Cause(
+    "id-rounded",
+    "dropped",
+    "ID",
+    "a spreadsheet has rounded the ID; format its column as text, and enter the IDs again",
+)
 COMMAS = Cause(
     "synonyms-by-comma",
     "noted",
@@ -32,6 +40,7 @@ COMMAS = Cause(
 # A spreadsheet's errors, in any language, and what people and programs put in an empty cell.
 _is_error = re.compile(r"#(N/[AD]|NV|[^\W\d][\w/]*[!?])").fullmatch
 _is_nothing = re.compile(r"\W*|(?i:n/a|none|null)|nan|NaN|NA|\\N").fullmatch
+_is_rounded = re.compile(r"\d([.,]\d+)?[eE]\+\d+").fullmatch
 # Not inside brackets, as in t(9;22).
 _OUTSIDE = r"(?![^(\[]{0,100}[)\]])"
 _BETWEEN_TERMS = re.compile(rf"\||(?<!&amp)[;；]{_OUTSIDE}")
@@ -41,13 +50,17 @@ _COMMA = re.compile(rf"(?:，|, |(?<=\w[^\W\d]),|(?<=\w\w),(?=[^\W\d]{{2}})){_OU
 
 
 def table_terms(rows: list[Row], name: str, file: InputFile) -> Iterator[Term]:
+    rows = [row for row in map(_without_notes, rows) if any(row.cells)]
     if not rows:
         return
     columns = find_columns(rows, name, file.options, file.account)
     for row in rows[: columns.start]:
         file.account.add(HEADING, row.place, " ".join(row.cells).strip())
-    header = rows[columns.start - 1].cells if columns.start else None
-    body = [row for row in rows[columns.start :] if row.cells != header]
+    body = rows[columns.start :]
+    if columns.start:
+        header = without_last_blanks(rows[columns.start - 1].cells)
+        size = len(header)
+        body = [row for row in body if row.cells[:size] != header or any(row.cells[size:])]
     if columns.width > 1:
         body = [row for row in body if row.cells[1:] or not row.cells[0].startswith(("#", "```"))]
     if file.suffix not in WORKBOOK_SUFFIXES:
@@ -64,6 +77,7 @@ def row_terms(rows: list[Row], columns: Columns, name: str, file: InputFile) -> 
     between |= {column: _synonym_separator(rows, column, file) for column in columns.listing}
     # Labels are few, so each is parsed once.
     labels_in: dict[str, Sequence[str | None]] = {}
+    layout = columns.layout()
     for row in rows:
         names = _names(row, columns.term, _BETWEEN_TERMS)
         synonyms = [s for i in between for s in _values(row, i, between[i])]
@@ -72,9 +86,19 @@ def row_terms(rows: list[Row], columns: Columns, name: str, file: InputFile) -> 
         if (cell := row.cell(columns.label)) not in labels_in:
             labels_in[cell] = _values(row, columns.label, _BETWEEN_TERMS) or [default]
         kb_id = "" if columns.id is None else "|".join(_values(row, columns.id, _BETWEEN_TERMS))
-        for number, text in enumerate(names + synonyms):
+        if _is_rounded(kb_id):
+            file.account.add(ROUNDED_ID, row.place, kb_id)
+            kb_id = ""
+        for number, text in enumerate(texts := names + synonyms):
+            synonym_of = texts[0] if number else ""
             for label in labels_in[cell]:
-                yield Term(text, label, row.place, kb_id, is_synonym=number > 0)
+                yield Term(text, label, row.place, kb_id, number > 0, None, synonym_of, layout)
+
+
+def cell_for(name: str) -> str:
+    """What to put in a list's term column, so that it reads as this one name."""
+    is_plain = _names(Row(Place(""), [name]), 0, _BETWEEN_TERMS) == [name]
+    return name if is_plain and not name.startswith("#") else json.dumps([name], ensure_ascii=False)
 
 
 def label_from_name(name: str, place: Place, file: InputFile) -> str | None:
@@ -82,6 +106,10 @@ def label_from_name(name: str, place: Place, file: InputFile) -> str | None:
         return None
     file.account.add(NAMED_BY_FILE, Place(place.file), label := label_name(name, place))
     return label
+
+
+def _without_notes(row: Row) -> Row:
+    return Row(row.place, row.cells[: row.cells.index(NOTES)]) if NOTES in row.cells else row
 
 
 def _synonym_separator(rows: list[Row], column: int, file: InputFile) -> re.Pattern:
@@ -105,7 +133,7 @@ def _names(row: Row, column: int | None, between: re.Pattern) -> list[str]:
             f"the spreadsheet holds a cell of this row as the date {cell}. "
             "Format the column as text, and type it again."
         )
-    if not cell or _is_error(cell):
+    if not (cell := unguarded(cell)) or _is_error(cell):
         return []
     if cell.startswith(("['", '["', "[]")):
         # A list, as JSON and pandas write one.
