@@ -33,11 +33,13 @@ vars:
   convert_args: ""
   # A folder or zip of correction dictionaries to pack into the pipeline.
   corrections: ""
+  # A term list to pack, so that entities get its IDs. Whoever has the wheel can read it.
+  packed_terms: ""
   name: noisyner_scdl
   version: 0.1.0
 
-  # For train-medical, which shares data_dir, gpu_id, encoder, both args vars and version.
-  # Set one like this: --vars.medical.folds 10
+  # For train-medical, which shares data_dir, gpu_id, encoder, packed_terms, version and both args
+  # vars. Set one like this: --vars.medical.folds 10
   medical:
     dataset: medical-sample
     # Your own files, such as those of CCKS. Only test may be left out.
@@ -92,12 +94,12 @@ commands:
         --gpu-id ${vars.gpu_id} -o "training/${vars.dataset}" ${vars.train_args}
 
   - name: assemble
-    help: Add the correction dictionaries, if there are any
+    help: Add the correction dictionaries and the list of IDs, if there are any
     script:
       - >-
         python -m spacy_noisyner project assemble "training/${vars.dataset}/model-best"
         "corpus/${vars.dataset}" --corrections "${vars.corrections}"
-        -o "training/${vars.dataset}/pipeline"
+        --terms "${vars.packed_terms}" -o "training/${vars.dataset}/pipeline"
 
   - name: evaluate
     help: Score the model on the test set, and stop if it loses to its term list
@@ -106,6 +108,7 @@ commands:
         python -m spacy_noisyner project evaluate "training/${vars.dataset}/pipeline"
         "corpus/${vars.dataset}" --terms "${vars.terms}" --gpu-id ${vars.gpu_id}
         --made-from "training/${vars.dataset}/model-best" --made-from "${vars.corrections}"
+        --made-from "${vars.packed_terms}"
         -o "metrics/${vars.dataset}"
 
   - name: package
@@ -114,6 +117,7 @@ commands:
       - >-
         python -m spacy_noisyner project package "training/${vars.dataset}/pipeline"
         --made-from "training/${vars.dataset}/model-best" --made-from "${vars.corrections}"
+        --made-from "${vars.packed_terms}"
         --name "${vars.name}" --version "${vars.version}" -o packages
 
   - name: demo-train
@@ -177,7 +181,7 @@ commands:
       - >-
         python -m spacy_noisyner project assemble "training/${vars.medical.dataset}/model-best"
         "corpus/${vars.medical.dataset}" --corrections "${vars.medical.corrections}"
-        -o "training/${vars.medical.dataset}/pipeline"
+        --terms "${vars.packed_terms}" -o "training/${vars.medical.dataset}/pipeline"
 
   - name: medical-evaluate
     help: Score the pipeline on the test set
@@ -186,6 +190,7 @@ commands:
         python -m spacy_noisyner project evaluate "training/${vars.medical.dataset}/pipeline"
         "corpus/${vars.medical.dataset}" --made-from "training/${vars.medical.dataset}/model-best"
         --made-from "${vars.medical.corrections}" --gpu-id ${vars.gpu_id}
+        --made-from "${vars.packed_terms}"
         -o "metrics/${vars.medical.dataset}"
 
   - name: medical-package
@@ -195,6 +200,7 @@ commands:
         python -m spacy_noisyner project package "training/${vars.medical.dataset}/pipeline"
         --made-from "training/${vars.medical.dataset}/model-best"
         --made-from "${vars.medical.corrections}"
+        --made-from "${vars.packed_terms}"
         --name "${vars.medical.name}" --version "${vars.version}" -o packages
 
 # Other people's data, for research. docs/benchmarks.md gives the credits and the terms of use.

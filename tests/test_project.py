@@ -202,8 +202,19 @@ def test_a_pipeline_older_than_its_dictionaries_is_refused(assembled, project, r
             run(step)
     run("assemble")
     run("evaluate")
-    with pytest.raises(Stopped, match="has dictionaries that the vars do not name"):
+    with pytest.raises(Stopped, match="has dictionaries or terms that the vars do not name"):
         run("package", {"corrections": ""})
+
+
+def test_a_term_list_is_packed_only_on_request(assembled, project, run):
+    (project / "ids.csv").write_text("id,name\n007,Rome\n")
+    run("assemble", {"terms": "ids.csv"})
+    assert not (project / "training/mine/pipeline/term_linker").exists()
+    run("assemble", {"packed_terms": "ids.csv"})
+    run("package")
+    assert any(name.endswith("term_linker/terms.json") for name in contents(*wheels(project)))
+    with pytest.raises(Stopped, match="has dictionaries or terms that the vars do not name"):
+        run("package", {"packed_terms": ""})
 
 
 def test_a_wheel_holds_nothing_of_the_last_build_and_spares_other_versions(assembled, project, run):

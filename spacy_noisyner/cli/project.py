@@ -39,11 +39,12 @@ def assemble(
     corpus: Corpus,
     output: Annotated[Path, typer.Option("--output", "-o", help="Folder for the pipeline.")],
     corrections: Annotated[str, typer.Option(metavar="DIR|ZIP", help="The dictionaries.")] = "",
+    terms: Annotated[str, typer.Option(metavar="PATH", help="A term list to pack.")] = "",
 ) -> None:
     """`noisyner assemble`, which tries derived entries on the dev set if there is one."""
     from ..jobs.project_steps import assemble_step
 
-    typer.echo(assemble_step(model, corpus, corrections, output))
+    typer.echo(assemble_step(model, corpus, corrections, terms, output))
 
 
 @project.command()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import output
-from ..corpus.options import ReadOptions
+from ..corpus.options import NO_OPTIONS, ReadOptions
 from ..errors import NoisyNerError
 from ..log import logger, showing_log
 from .assemble import assemble
@@ -34,12 +34,19 @@ def train_step(corpus: Path, clean: str, options: ReadOptions, **settings: Any) 
     return train(corpus / "train.spacy", clean=clean, options=options, **settings)
 
 
-def assemble_step(model: Path, corpus: Path, corrections: str, pipeline: Path) -> PipelineResult:
+def assemble_step(
+    model: Path, corpus: Path, corrections: str, terms: str, pipeline: Path
+) -> PipelineResult:
     dev = Prepared.read(corpus).split("dev") if corrections else None
-    result = assemble(model, pipeline, corrections=corrections, dev=dev)
+    options = Prepared.read(corpus).options if terms else NO_OPTIONS
+    result = assemble(
+        model, pipeline, corrections=corrections, terms=terms, dev=dev, options=options
+    )
     with output.write_file(_sources_file(pipeline)) as stream:
         stream.write(
-            "\n".join(output.digest_files(Path(p)) for p in (model, corrections) if p).encode()
+            "\n".join(
+                output.digest_files(Path(p)) for p in (model, corrections, terms) if p
+            ).encode()
         )
     return result
 
@@ -92,7 +99,9 @@ def _require_current(pipeline: Path, made_from: Sequence[str]) -> None:
         if not pipeline.is_dir() or output.digest_files(source) not in digests:
             raise NoisyNerError(f"{pipeline} was not made from {source} as it is now. {remedy}")
     if 0 < len(sources) < len(digests):
-        raise NoisyNerError(f"{pipeline} has dictionaries that the vars do not name. {remedy}")
+        raise NoisyNerError(
+            f"{pipeline} has dictionaries or terms that the vars do not name. {remedy}"
+        )
 
 
 def _sources_file(pipeline: Path) -> Path:
