@@ -73,6 +73,17 @@ def test_a_stopped_run_resumes_where_it_was(tagged, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"model", "in.jsonl", "out.jsonl"}
 
 
+def test_a_stopped_table_resumes_with_another_list(tagged, tmp_path):
+    texts = save(tmp_path / "in.txt", "a cough\nb cough\nstop now\n")
+    terms = save(tmp_path / "SIGN.csv", "id,name\n01,cough\n")
+    command = [tmp_path / "model", texts, "--terms", terms, "-o", tmp_path / "out.csv"]
+    with pytest.raises(OSError, match="stopped"):
+        run(apply, *command)
+    save(terms, "id,name\n02,cough\n")
+    assert "Resumed" in run(apply, *command)
+    assert "02,cough,SIGN,2,2" in (tmp_path / "out-counts.csv").read_text(encoding="utf-8")
+
+
 def test_another_model_or_text_is_tagged_afresh(tagged, tmp_path):
     texts = save(tmp_path / "in.txt", "a cough\nb cough\nstop now\n")
     command = [tmp_path / "model", texts, "-o", tmp_path / "out.jsonl"]

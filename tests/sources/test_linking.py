@@ -118,6 +118,11 @@ def test_a_label_that_the_pipeline_lacks_fits_nothing_and_is_named(index, caplog
     assert "no label food" in caplog.text.lower() and "DRUG, GENE" in caplog.text
 
 
+def test_ids_under_an_unknown_heading_are_missed_aloud(index, caplog):
+    assert index("name,type,Tunnus\nzinc,DRUG,1").link("zinc", "DRUG").concept == ("", "zinc")
+    assert "pass --id-column" in caplog.text
+
+
 def test_a_list_named_after_one_of_the_labels_fits_only_that(index):
     found = index("id,name\n1,zinc", "drug.csv")
     assert [found.link("zinc", label).concept for label in ("DRUG", "GENE")] == [

@@ -85,7 +85,8 @@ def _write_sheet(book: Any, table: Table, account: Account, name: str) -> None:
         # The filter's button covers the end of a heading.
         width = max(column.width, len(column.heading) + 4)
         # In a text column, an ID that is typed in later keeps its zeros too.
-        sheet.set_column(index, index, width, book.add_format({"num_format": column.number_format}))
+        look = book.add_format({"num_format": column.number_format, "align": "left"})
+        sheet.set_column(index, index, width, look)
         sheet.write_string(0, index, _writable(column.heading), bold)
     line = 0
     for line, row in enumerate(table.rows, 1):

@@ -70,6 +70,8 @@ class TermIndex:
                 f"IDs. Its own are: {_some(own) or 'none'}. Use those in the list's label column, "
                 "or as the names of its files or sheets."
             )
+        if not any(term.kb_id for term in terms):
+            logger.warning("Warning: the list gives no IDs. If it has some, pass --id-column.")
         linked = (
             term._replace(place=NO_PLACE, label=None if is_untyped else term.label)
             for term in terms
