@@ -24,12 +24,12 @@ if TYPE_CHECKING:
     from .jobs.assemble import assemble as assemble
     from .jobs.audit import audit as audit
     from .jobs.convert import convert as convert
-    from .jobs.convert import label as label
     from .jobs.copying import save_pipeline as save_pipeline
     from .jobs.corrections import corrections as corrections
     from .jobs.crossval import crossval as crossval
     from .jobs.ensemble import ensemble as ensemble
     from .jobs.evaluate import evaluate as evaluate
+    from .jobs.label import label as label
     from .jobs.prepare import prepare as prepare
     from .jobs.quantize import quantize as quantize
     from .jobs.results import AuditResult as AuditResult
@@ -48,12 +48,13 @@ _NAMES = {
     "jobs.apply": ["apply"],
     "jobs.assemble": ["assemble"],
     "jobs.audit": ["audit"],
-    "jobs.convert": ["convert", "label"],
+    "jobs.convert": ["convert"],
     "jobs.copying": ["save_pipeline"],
     "jobs.corrections": ["corrections"],
     "jobs.crossval": ["crossval"],
     "jobs.ensemble": ["ensemble"],
     "jobs.evaluate": ["evaluate"],
+    "jobs.label": ["label"],
     "jobs.prepare": ["prepare"],
     "jobs.quantize": ["quantize"],
     "jobs.results": [

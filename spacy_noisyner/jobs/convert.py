@@ -1,13 +1,10 @@
-"""The jobs that make a corpus: from labelled files, or from texts and a term list."""
-
-from collections.abc import Iterable
+"""`convert`: makes a corpus from labelled files."""
 
 from ..corpus.language import blank_language
 from ..corpus.options import NO_OPTIONS, ReadOptions
 from ..corpus.reading import read_sources
 from ..corrections.correcting import Corrector
 from ..corrections.folder import read_corrections
-from ..sources.terms import TermMatcher, TermReport, label_texts
 from .corpus_output import CorpusOutput
 from .results import CorpusResult
 from .sources import Sources, Where, as_paths, files_read, optional_path
@@ -42,31 +39,3 @@ def convert(
             entries = read_corrections(dictionaries, nlp.vocab, options.encoding, out.account)
             docs = Corrector(entries).correct_corpus(docs, str(output or "The corpus"), out.account)
         return out.write(docs)
-
-
-def label(
-    texts: Sources,
-    output: Where | None = None,
-    *,
-    terms: Where | Iterable[Where],
-    lang: str = "en",
-    to: str | None = None,
-    account_file: Where | None = None,
-    options: ReadOptions = NO_OPTIONS,
-) -> CorpusResult:
-    """Label texts with a term list.
-
-    texts: A file, folder or zip in any supported format, a list of those, or Docs.
-    output: The file to write. Without one, the result holds the Docs.
-    terms: A term list, or several.
-    lang: The language's code.
-    to: The output's format, if its suffix does not say.
-    account_file: Where to write the account and the report on the list, as JSON.
-    options: How to read the texts and the lists.
-    """
-    with as_paths(texts) as paths, as_paths(terms) as lists:
-        out = CorpusOutput(output, to, account_file, [*files_read(paths, options), *lists])
-        nlp = blank_language(lang)
-        matcher = TermMatcher.from_paths(lists, nlp, options, out.account)
-        report = TermReport(matcher)
-        return out.write(label_texts(paths, matcher, nlp, options, out.account, report), report)

@@ -12,6 +12,7 @@ from ..corpus.account import Account
 from ..corpus.formats import choose_writer
 from ..corpus.progress import with_progress
 from ..corpus.writing import write_docs
+from ..sources.llm.report import LlmReport
 from ..sources.terms import TermReport
 from .results import CorpusResult
 from .sources import Where, optional_path
@@ -21,12 +22,17 @@ class CorpusOutput:
     """Making one refuses a bad name, so do that before any long work."""
 
     def __init__(
-        self, path: Where | None, to: str | None, account_file: Where | None, inputs: Iterable[Path]
+        self,
+        path: Where | None,
+        to: str | None,
+        account_file: Where | None,
+        inputs: Iterable[Path],
+        folders: Iterable[Path] = (),
     ) -> None:
         self._path, self._account_file = optional_path(path), optional_path(account_file)
         self._to = to
         self.account = Account()
-        output.check(inputs, files=[self._path, self._account_file])
+        output.check(inputs, files=[self._path, self._account_file], folders=folders)
         if self._path:
             choose_writer(self._path, to)
 
@@ -40,7 +46,11 @@ class CorpusOutput:
             return self.write_under(claim, docs, report)
 
     def write_under(
-        self, claim: output.Claim | None, docs: Iterable[Doc], report: TermReport | None = None
+        self,
+        claim: output.Claim | None,
+        docs: Iterable[Doc],
+        report: TermReport | None = None,
+        llm_report: LlmReport | None = None,
     ) -> CorpusResult:
         kept: list[Doc] = []
         docs = with_progress(docs, "Writing")
@@ -51,11 +61,10 @@ class CorpusOutput:
             else:
                 kept += docs
             if self._account_file:
-                values = self.account.to_json() | (
-                    {"term_list": report.to_json()} if report else {}
-                )
-                write_json(self._account_file, values)
-        return CorpusResult(self._path, kept, self.account, report)
+                reports = {"term_list": report, "llm": llm_report}
+                values = {name: each.to_json() for name, each in reports.items() if each}
+                write_json(self._account_file, self.account.to_json() | values)
+        return CorpusResult(self._path, kept, self.account, report, llm_report=llm_report)
 
 
 def write_json(path: Path, values: object) -> None:

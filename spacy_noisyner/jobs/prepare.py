@@ -11,8 +11,9 @@ from ..corpus.options import NO_OPTIONS
 from ..corpus.reading import ReadOptions
 from ..errors import NoisyNerError, OutputError
 from ..output import check
-from .convert import convert, label
+from .convert import convert
 from .corpus_output import write_json
+from .label import label
 from .recipe_files import ROOT
 from .results import CorpusResult
 from .sources import Where, files_read, optional_path

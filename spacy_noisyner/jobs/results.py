@@ -16,6 +16,7 @@ from ..corpus.account import Account, printable
 from ..corpus.language import load_pipeline
 from ..corrections.deriving import Counted
 from ..corrections.entries import FIELDS
+from ..sources.llm.report import LlmReport
 from ..sources.terms import LinkCounts, TermReport
 
 if TYPE_CHECKING:
@@ -74,6 +75,7 @@ class CorpusResult(_Result):
     term_report: How the term list matched, for `label`.
     links: How many mentions the term list has, for `apply`.
     other_paths: The files of the second and third table, where `path` holds only the first.
+    llm_report: The tokens that the language models used, for `label`.
     """
 
     path: Path | None
@@ -82,11 +84,11 @@ class CorpusResult(_Result):
     term_report: TermReport | None = None
     links: LinkCounts | None = None
     other_paths: Sequence[Path] = ()
+    llm_report: LlmReport | None = None
 
     def _parts(self) -> list[str]:
-        summaries = [
-            part.summary() for part in (self.account, self.term_report, self.links) if part
-        ]
+        parts = (self.account, self.term_report, self.links, self.llm_report)
+        summaries = [part.summary() for part in parts if part]
         return summaries + _wrote(self.path, *self.other_paths)
 
 

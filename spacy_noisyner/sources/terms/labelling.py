@@ -1,6 +1,6 @@
 """Labels texts with a term list."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from spacy.language import Language
@@ -12,10 +12,10 @@ from ...corpus.language import looks_unspaced, token_gap
 from ...corpus.options import ReadOptions
 from ...corpus.origin import set_origin
 from ...corpus.reading import count_doc, read_texts
-from ...corpus.records import show
+from ...corpus.records import Mark, Record, show
 from ...errors import NoisyNerError
 from .matcher import TermMatcher
-from .report import TermReport
+from .report import TEXTS_SHOWN, TermReport
 
 UNTYPED = Cause("term-untyped", "made unknown", "span", "the term has no type", routine=True)
 CONFLICT = Cause(
@@ -36,8 +36,6 @@ SEVERAL_IDS = Cause(
     "term-several-ids", "noted", "span", "the term is listed under several IDs, so it gets none"
 )
 
-_EXAMPLES = 3
-
 
 def label_texts(
     paths: Sequence[Path],
@@ -50,13 +48,21 @@ def label_texts(
     """Stream the texts with the matches as entities, and the rest as O."""
     account = account or Account()
     report = report or TermReport(matcher)
-    first_texts: list[str] = []
+    for _, doc in match_texts(read_texts(paths, nlp, options, account), matcher, account, report):
+        yield count_doc(doc, account)
+    require_matches(report, nlp)
+
+
+def match_texts(
+    texts: Iterable[tuple[Record, Doc]], matcher: TermMatcher, account: Account, report: TermReport
+) -> Iterator[tuple[list[Mark], Doc]]:
+    """Each text's matches, and a Doc that is labelled with them."""
     uncounted = Account()
-    texts = (
+    keyed = (
         ((record, doc), doc, record.text, record.doc is None and record.tokens is None)
-        for record, doc in read_texts(paths, nlp, options, account)
+        for record, doc in texts
     )
-    for (record, doc), matches in matcher.find(texts):
+    for (record, doc), matches in matcher.find(keyed):
         marks = [match.mark for match in matches]
         # Parting "D." for the term "vitamin D" mends no fault of the input, so is not counted.
         doc = split_tokens(doc, marks, record.place, uncounted)
@@ -68,12 +74,14 @@ def label_texts(
                 account.add(cause, record.place, record.text[match.start : match.end])
             elif len(match.entry.possible_ids) > 1:
                 account.add(SEVERAL_IDS, record.place, match.entry.text)
-        if len(first_texts) < _EXAMPLES:
-            first_texts.append(record.text)
         report.add(doc, record.text, matches)
-        yield count_doc(doc, account)
+        yield marks, doc
+
+
+def require_matches(report: TermReport, nlp: Language) -> None:
     if not report.matches:
-        terms = ", ".join(show(entry.text) for entry in matcher.entries[:_EXAMPLES])
+        first_texts = report.first_texts
+        terms = ", ".join(show(entry.text) for entry in report.entries[:TEXTS_SHOWN])
         remedy = "Check that these are the terms and not their labels, and that --lang is right."
         if token_gap(nlp.vocab.lang) and looks_unspaced("".join(first_texts)):
             remedy = "For Chinese, pass --lang zh."

@@ -13,6 +13,7 @@ from .matcher import TermMatcher
 
 FREQUENT_SHOWN = 15
 EXAMPLES_SHOWN = 5
+TEXTS_SHOWN = 3
 
 
 class TermReport:
@@ -22,12 +23,15 @@ class TermReport:
         # Each term's matches, by how the text writes it and by the labels that this got.
         self._spellings: Counter[tuple[Entry, str, tuple[str, ...]]] = Counter()
         self.texts = self.texts_matched = self.tokens = self.tokens_matched = 0
+        self.first_texts: list[str] = []
 
     def add(self, doc: Doc, text: str, matches: Sequence[Match]) -> None:
         """Count a Doc that has been labelled with `matches`."""
         for start, end, entry, labels in matches:
             self.matches[entry] += 1
             self._spellings[entry, text[start:end], labels] += 1
+        if self.texts < TEXTS_SHOWN:
+            self.first_texts.append(text)
         self.texts += 1
         self.texts_matched += bool(matches)
         self.tokens += len(doc)

@@ -1,0 +1,1 @@
+"""Labels from language models, asked through the OpenAI chat API."""
