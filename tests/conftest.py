@@ -11,10 +11,17 @@ from spacy.tokens import DocBin
 
 from tests import toy
 
+CALLBACK = "training.before_update"
+
 # Building a tokenizer is most of the time of a tiny run, and contractions are most of that.
 English.Defaults.tokenizer_exceptions = {
     text: tokens for text, tokens in English.Defaults.tokenizer_exceptions.items() if not tokens[1:]
 }
+
+
+@pytest.fixture(scope="session", autouse=True)
+def feature_cache(tmp_path_factory):
+    os.environ["NOISYNER_CACHE"] = str(tmp_path_factory.mktemp("features"))
 
 
 @pytest.fixture(scope="session")
@@ -58,6 +65,8 @@ def make_job(corpus, bert, roberta):
         }
         if settings.get("recipe") != "plain":
             settings = {"peer_encoder": roberta} | settings
+        if settings.get("recipe", "scdl") == "scdl":
+            quick |= {f"{CALLBACK}.warmup_epochs": 2, f"{CALLBACK}.noise": "missing"}
         return TrainingJob(
             output, overrides=quick | (overrides or {}), **{"encoder": bert} | settings
         )

@@ -37,9 +37,9 @@ class PhasedCourse:
     ) -> None:
         self._nlp, self.examples = nlp, train
         if resumes := folder.checkpoint.exists():
-            # Near a threshold, another processor could estimate another kind.
+            # After close trials, another processor could choose another kind.
             callback.noise = checkpoint.saved_noise(folder.checkpoint)
-        self.run = callback.attach(nlp)
+        self.run = callback.attach(nlp, resumes)
         self.run.loop_waits_for_end = True
         if resumes:
             checkpoint.load_checkpoint(folder.checkpoint, self.run)

@@ -66,5 +66,7 @@ def _quantize(tagger: Any, config: dict[str, Any]) -> dict[str, Any]:
         "@architectures": "spacy-noisyner.QuantizedEncoder.v1",
         "window": encoder.split.size,
         "normalize": encoder.settings.normalize,
+        "pooling": encoder.settings.pooling,
+        "context": encoder.settings.context,
     }
     return {**config, "encoder": block}

@@ -151,7 +151,7 @@ def fit_schedule(
     for_entities = math.ceil(values["schedule"]["phase_entities"] / max(1, n_entities))
     epochs = min(max(epochs, for_entities), 2 * epochs)
     epochs = max(epochs, values["schedule"]["phase_epochs"])
-    fits_warmup = "warmup_epochs" in callback and WARMUP_EPOCHS not in overrides
+    fits_warmup = callback.get("warmup_epochs") and WARMUP_EPOCHS not in overrides
     if overrides.keys().isdisjoint(["training.max_epochs", "training.max_steps"]):
         if fits_warmup:
             callback["warmup_epochs"] = epochs

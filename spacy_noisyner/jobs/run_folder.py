@@ -19,6 +19,10 @@ from ..training.selection import META_KEY
 
 # The corpora of a run that had them in memory.
 DATA = "noisyner-data"
+# A run must resume with another cache, which changes no more than rounding.
+CACHE_SETTINGS = ("cache_gb", "keep_features")
+# Release 0.1.0 had none of these, and its checkpoints are of runs with these values.
+LATER_SETTINGS = {"mixed_layers": 1, "pooling": "first", "context": None, "quick_steps": 150}
 
 Fingerprint = dict[str, str]
 
@@ -74,16 +78,19 @@ def fingerprint(config: Config, corpora: Sequence[Sequence[Example]], models: st
     settings = {key: value for key, value in config.items() if key not in ("paths", "corpora")}
     sides = zip(("training data", "dev data", "clean data"), corpora, strict=True)
     return {name: _digest(map(_content, examples)) for name, examples in sides} | {
-        "config": _digest([_without_cache_size(settings)]),
+        "config": _digest([_telling_settings(settings)]),
         "pretrained weights": models,
     }
 
 
-def _without_cache_size(block: Any) -> Any:
-    """A run must resume with a smaller cache, which changes no more than rounding."""
+def _telling_settings(block: Any) -> Any:
     if not isinstance(block, dict):
         return block
-    return {key: _without_cache_size(value) for key, value in block.items() if key != "cache_gb"}
+    return {
+        key: _telling_settings(value)
+        for key, value in block.items()
+        if key not in CACHE_SETTINGS and (key, value) not in LATER_SETTINGS.items()
+    }
 
 
 def _content(example: Example) -> object:

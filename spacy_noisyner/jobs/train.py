@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from ..training.noise import NoiseSetting
+from ..training.treatments import NoiseSetting
 from .plan import TrainingSettings, make_plan
 from .recipe import NOISE
 from .results import PipelineResult

@@ -4,8 +4,8 @@ from spacy.util import registry
 from thinc.api import Model
 
 from ..errors import NoisyNerError
-from .encoder import Encoder
-from .heads import BiLSTMCRFHead, CRFHead, Head, LinearHead
+from .encoder import Pooling, SavedEncoder
+from .heads import BiLSTMCRFHead, ConvolutionHead, CRFHead, Head, LinearHead
 from .quantized import QuantizedEncoder
 from .span_head import Context, SpanHead
 from .tagger import Tagger
@@ -14,7 +14,7 @@ from .transformer import EncoderSettings, TransformerEncoder
 
 
 @registry.architectures("spacy-noisyner.Tagger.v1")
-def build_tagger(encoder: Encoder, head: Head, lexicon: bool = False) -> Tagger:
+def build_tagger(encoder: SavedEncoder, head: Head, lexicon: bool = False) -> Tagger:
     """One network, which SCDL can copy and an ensemble can hold.
 
     encoder: Gives a vector for each word.
@@ -44,6 +44,10 @@ def build_transformer_encoder(
     normalize: bool = False,
     cache_gb: float = 4.0,
     bf16: bool = True,
+    mixed_layers: int = 1,
+    pooling: Pooling = "first",
+    context: int | None = None,
+    keep_features: bool = False,
 ) -> TransformerEncoder:
     """A pretrained transformer of the BERT family.
 
@@ -53,24 +57,31 @@ def build_transformer_encoder(
     window: The wordpieces in one input, up to the model's own limit.
     attention_dropout: The rate in attention. All other dropout follows `training.dropout`.
     normalize: Show it each word in lower case and ordinary width. The Doc is unchanged.
-    cache_gb: The most temporary disk for the frozen layers' output.
+    cache_gb: The most disk for the frozen layers' output.
     bf16: Use bf16 on a GPU that has it, and during a run on a CPU that does.
+    mixed_layers: Sum the output of this many layers: the last, and every second one below it.
+    pooling: A word's vector is that of its "first" wordpiece, or the "mean" of all.
+    context: The wordpieces that a window shows of each neighbour. None is an eighth of it.
+    keep_features: Keep the frozen layers' output for later runs, in the user's cache folder.
     """
-    return TransformerEncoder(
-        EncoderSettings(
-            name, layers, trainable_layers, window, attention_dropout, normalize, cache_gb, bf16
-        )
-    )
+    return TransformerEncoder(EncoderSettings(**locals()))
 
 
 @registry.architectures("spacy-noisyner.QuantizedEncoder.v1")
-def build_quantized_encoder(window: int = 128, normalize: bool = False) -> QuantizedEncoder:
+def build_quantized_encoder(
+    window: int = 128,
+    normalize: bool = False,
+    pooling: Pooling = "first",
+    context: int | None = None,
+) -> QuantizedEncoder:
     """The int8 encoder that `noisyner quantize` leaves. It only predicts.
 
     window: That of the encoder that it was made from.
     normalize: Likewise.
+    pooling: Likewise.
+    context: Likewise.
     """
-    return QuantizedEncoder(window, normalize)
+    return QuantizedEncoder(window, normalize, pooling, context)
 
 
 @registry.architectures("spacy-noisyner.FGM.v1")
@@ -93,6 +104,16 @@ def build_linear_head(learn_rate_scale: float = 5.0) -> Head:
     learn_rate_scale: Its learning rate, as a multiple of the encoder's.
     """
     return LinearHead(learn_rate_scale)
+
+
+@registry.architectures("spacy-noisyner.ConvolutionHead.v1")
+def build_convolution_head(learn_rate_scale: float = 5.0, hidden_width: int = 128) -> Head:
+    """Two residual convolutions under a softmax for each word: enough for a frozen encoder.
+
+    learn_rate_scale: Its learning rate, as a multiple of the encoder's.
+    hidden_width: That of the convolutions.
+    """
+    return ConvolutionHead(learn_rate_scale, hidden_width)
 
 
 @registry.architectures("spacy-noisyner.CRFHead.v1")

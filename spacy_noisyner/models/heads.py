@@ -14,7 +14,9 @@ from torchcrf import CRF
 
 from ..errors import NoisyNerError, require_at_least, require_saved
 from .bilstm import BiLSTM
+from .convolution import Convolutions
 from .crf import ChainTags
+from .devices import to_device
 from .distributions import IndependentTags, TagDistribution
 
 WEIGHTS = "head.safetensors"
@@ -94,6 +96,28 @@ class Head(nn.Module, ABC):
 class LinearHead(Head):
     def distribution(self, emissions: Tensor, lengths: Sequence[int]) -> TagDistribution:
         return IndependentTags(emissions.log_softmax(dim=-1), lengths)
+
+
+class ConvolutionHead(LinearHead):
+    def __init__(self, learn_rate_scale: float, hidden_width: int) -> None:
+        super().__init__(learn_rate_scale)
+        require_at_least("head.hidden_width", hidden_width, 1)
+        self.hidden_width = hidden_width
+
+    def initialize(self, width: int, n_tags: int) -> None:
+        super().initialize(self.hidden_width, n_tags)
+        self.convolutions = Convolutions(width, self.hidden_width)
+
+    def rate_scales(self) -> list[tuple[nn.Module, float]]:
+        return [(self, self.learn_rate_scale)]
+
+    def emissions(self, vectors: Tensor, lengths: Sequence[int]) -> Tensor:
+        if self.training and self.dropout.p:
+            # One mask for each text: one for each word would be a third of a step's time.
+            masks = self.dropout(self.dropout(vectors.new_ones(len(lengths), vectors.shape[1])))
+            repeats = to_device(lengths, vectors.device)
+            vectors = vectors * masks.repeat_interleave(repeats, dim=0, output_size=len(vectors))
+        return super().emissions(self.convolutions(vectors, lengths), lengths)
 
 
 class CRFHead(Head):

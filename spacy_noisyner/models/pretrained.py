@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -123,13 +124,16 @@ def embed(transformer: Any, ids: Tensor, positions: Tensor) -> Tensor:
     return hidden
 
 
-def run_layers(layers: Iterable[nn.Module], hidden: Tensor, **attention_inputs: Any) -> Tensor:
+def run_layers(
+    layers: Iterable[nn.Module], hidden: Tensor, n_mixed: int = 1, **attention_inputs: Any
+) -> Tensor:
+    """The sum of `n_mixed` outputs: the last, and every second one below it."""
     # Each process needs this, and a worker may have got the encoder without loading it.
     register_packed_attention()
-    hidden = hidden.unsqueeze(0)
+    outputs = [hidden.unsqueeze(0)]
     for layer in layers:
-        hidden = layer(hidden, **attention_inputs)
-    return hidden.squeeze(0)
+        outputs.append(layer(outputs[-1], **attention_inputs))
+    return reduce(torch.add, outputs[::-2][:n_mixed]).squeeze(0)
 
 
 def window_mask(positions: Tensor) -> Tensor:

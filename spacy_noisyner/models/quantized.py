@@ -13,21 +13,22 @@ from torch import Tensor
 from ..errors import NoisyNerError
 from ..extras import import_extra
 from . import pretrained
-from .encoder import Encoder
+from .encoder import Pooling, SavedEncoder
 from .wordpieces import Window, WindowSplitter, ids_and_positions
 
 GRAPH = "model.onnx"
 INPUTS = ("ids", "positions")
 
 
-class QuantizedEncoder(Encoder):
+class QuantizedEncoder(SavedEncoder):
     # The graph's attention is masked, so its cost is quadratic in the row.
     pieces_in_row = 128
     name = "quantized"
 
-    def __init__(self, window: int, normalize: bool) -> None:
+    def __init__(self, window: int, normalize: bool, pooling: Pooling, context: int | None) -> None:
         super().__init__()
-        self._window, self._normalize = window, normalize
+        self._window, self._normalize, self._context = window, normalize, context
+        self.pooling = pooling
         self._sessions: dict[tuple[int, int], Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -41,7 +42,7 @@ class QuantizedEncoder(Encoder):
 
     def hold(self, graph: bytes, tokenizer: Any) -> None:
         self._graph, self._tokenizer, self._sessions = graph, tokenizer, {}
-        self.split = WindowSplitter(tokenizer, self._window, self._normalize)
+        self.split = WindowSplitter(tokenizer, self._window, self._normalize, self._context)
         self.width = self._session(torch.get_num_threads()).get_outputs()[0].shape[1]
 
     def from_disk(self, path: Path) -> None:

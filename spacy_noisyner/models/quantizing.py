@@ -35,8 +35,12 @@ def quantize_encoder(encoder: TransformerEncoder) -> QuantizedEncoder:
         import_extra(module, "onnx")
     encoder.requires_grad_(False).eval()
     _replace_layers(encoder.transformer, _sample_inputs(encoder))
-    quantized = QuantizedEncoder(encoder.split.size, encoder.settings.normalize)
-    quantized.hold(_export(_Row(encoder.transformer).eval()), encoder.tokenizer)
+    settings = encoder.settings
+    quantized = QuantizedEncoder(
+        encoder.split.size, settings.normalize, settings.pooling, settings.context
+    )
+    row = _Row(encoder.transformer, settings.mixed_layers)
+    quantized.hold(_export(row.eval()), encoder.tokenizer)
     return quantized
 
 
@@ -59,7 +63,7 @@ def _sample_inputs(encoder: TransformerEncoder) -> dict[nn.Module, _Input]:
         for layer in encoder.layers.modules():
             if isinstance(layer, nn.Linear):
                 hooks.enter_context(layer.register_forward_pre_hook(note))
-        encoder.encode_row([Window((cls, *pieces[:room], sep), ()) for pieces in ids])
+        encoder.encode_row([Window((cls, *pieces[:room], sep)) for pieces in ids])
     return inputs
 
 
@@ -152,15 +156,16 @@ def _replace_layers(parent: nn.Module, inputs: dict[nn.Module, _Input]) -> None:
 
 
 class _Row(nn.Module):
-    def __init__(self, transformer: Any) -> None:
+    def __init__(self, transformer: Any, n_mixed: int) -> None:
         super().__init__()
         self.transformer = transformer
+        self.n_mixed = n_mixed
 
     def forward(self, ids: Tensor, positions: Tensor) -> Tensor:
         mask = pretrained.window_mask(positions)
         hidden = pretrained.embed(self.transformer, ids, positions)
         layers = pretrained.layers_of(self.transformer)
-        return pretrained.run_layers(layers, hidden, attention_mask=mask)
+        return pretrained.run_layers(layers, hidden, self.n_mixed, attention_mask=mask)
 
 
 def _export(row: _Row) -> bytes:

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from ..corpus.grouping import group_by_size
 from ..corpus.tags import TagSet, Words, visible_words
 from .devices import to_device
 from .distributions import TagDistribution
-from .encoder import Encoder
+from .encoder import Encoder, SavedEncoder
 from .heads import Head
 from .lexicon import Lexicon
 
@@ -52,18 +53,28 @@ class Tagger(nn.Module):
 
     def initialize(self, labels: Sequence[str], lang: str) -> None:
         self.head.require_room_for(labels)
-        self.encoder.initialize(lang)
-        self._initialize_head(labels)
+        self._saved_encoder.initialize(lang)
+        self.initialize_head(labels)
+
+    def initialize_head(self, labels: Sequence[str]) -> None:
+        """On an encoder that has its weights."""
+        self.tag_set = TagSet(labels)
+        width = self.encoder.width
+        if self.lexicon:
+            self.lexicon = Lexicon(len(labels))
+            width += self.lexicon.width
+        self.head.initialize(width, len(self.tag_set))
+        self.head.to(self.encoder.device)
 
     def load(self, path: Path, labels: Sequence[str]) -> None:
-        self.encoder.from_disk(path / "encoder")
-        self._initialize_head(labels)
+        self._saved_encoder.from_disk(path / "encoder")
+        self.initialize_head(labels)
         self.head.from_disk(path)
         if self.lexicon:
             self.lexicon.from_disk(path / LEXICON)
 
     def save(self, path: Path) -> None:
-        self.encoder.to_disk(path / "encoder")
+        self._saved_encoder.to_disk(path / "encoder")
         self.head.to_disk(path)
         if self.lexicon:
             self.lexicon.to_disk(path / LEXICON)
@@ -91,7 +102,8 @@ class Tagger(nn.Module):
         return self.predict([visible_words(doc) for doc in docs], hold_out=False)
 
     def trainable_weights(self) -> dict[str, Tensor]:
-        return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
+        weights = self.head.named_parameters("head") if self.encoder.is_frozen else None
+        return {name: w for name, w in weights or self.named_parameters() if w.requires_grad}
 
     @torch.no_grad()
     def load_trainable_weights(self, state: dict[str, Tensor]) -> None:
@@ -103,6 +115,25 @@ class Tagger(nn.Module):
         shared = [*self.encoder.shared_parts(), self.lexicon]
         return copy.deepcopy(self, {id(part): part for part in shared})
 
+    def add_labels(self, labels: Sequence[str]) -> None:
+        """After those that it has, whose weights stay as they are."""
+        old = self.head.state_dict()
+        labels = [*self.tag_set.labels, *(new for new in labels if new not in self.tag_set.labels)]
+        self.head.require_room_for(labels)
+        self.initialize_head(labels)
+        for name, weight in self.head.state_dict().items():
+            weight[tuple(map(slice, old[name].shape))] = old[name]
+
+    def on(self, encoder: Encoder) -> "Tagger":
+        """A network with this one's very head, on another encoder of the same width."""
+        tagger = Tagger(encoder, self.head)
+        tagger.tag_set, tagger.lexicon = self.tag_set, self.lexicon
+        return tagger
+
+    @property
+    def _saved_encoder(self) -> SavedEncoder:
+        return cast(SavedEncoder, self.encoder)
+
     def _emissions(self, texts: Sequence[Words], dropout: float | None, hold_out: bool) -> Tensor:
         self.encoder.set_mode(dropout)
         self.head.set_mode(dropout)
@@ -111,12 +142,3 @@ class Tagger(nn.Module):
             features = [self.lexicon.features(words, hold_out) for words in texts or [()]]
             vectors = torch.cat([vectors, to_device(np.concatenate(features), vectors.device)], 1)
         return self.head.emissions(vectors, list(map(len, texts)))
-
-    def _initialize_head(self, labels: Sequence[str]) -> None:
-        self.tag_set = TagSet(labels)
-        width = self.encoder.width
-        if self.lexicon:
-            self.lexicon = Lexicon(len(labels))
-            width += self.lexicon.width
-        self.head.initialize(width, len(self.tag_set))
-        self.head.to(self.encoder.device)

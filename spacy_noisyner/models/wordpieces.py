@@ -13,17 +13,18 @@ from tokenizers import Tokenizer
 from ..corpus.normalization import normalized
 from ..corpus.tags import Words
 
-# A word is represented by its first piece, so the tail of a long URL would only cost time.
+# The tail of a long URL would only cost time.
 MAX_PIECES_IN_WORD = 16
 MAX_REMEMBERED_WORDS = 200_000
 
 
 @dataclass(frozen=True)
 class Window:
-    """One input to the transformer, and the first piece of each word that it answers for."""
+    """One input to the transformer, and the pieces of each word that it answers for."""
 
     ids: tuple[int, ...]
-    word_starts: tuple[int, ...]
+    word_starts: tuple[int, ...] = ()
+    words_end: int = 0
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -38,7 +39,9 @@ def ids_and_positions(row: Sequence[Window]) -> NDArray[np.int64]:
 class WindowSplitter:
     """Gives each word to exactly one window, with context from its neighbours on both sides."""
 
-    def __init__(self, hf_tokenizer: Any, size: int, normalize: bool = False) -> None:
+    def __init__(
+        self, hf_tokenizer: Any, size: int, normalize: bool = False, context: int | None = None
+    ) -> None:
         self._tokenizer = hf_tokenizer
         # BERTweet and a few others have only a tokenizer written in Python.
         if backend := getattr(hf_tokenizer, "backend_tokenizer", None):
@@ -52,7 +55,7 @@ class WindowSplitter:
         self._normalize = normalize
         self.size = size
         self._room = size - 2
-        self._context = size // 8
+        self._context = size // 8 if context is None else min(context, size // 4)
         self._core = self._room - 2 * self._context
         self._pieces: dict[str, list[int]] = {}
 
@@ -76,6 +79,7 @@ class WindowSplitter:
                 Window(
                     ids=(self._cls, *ids[left : left + self._room], self._sep),
                     word_starts=tuple(start - left + 1 for start in starts[first:last]),
+                    words_end=starts[last] - left + 1,
                 )
             )
             first = last

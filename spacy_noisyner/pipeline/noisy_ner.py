@@ -71,6 +71,8 @@ class NoisyNer(base.EntityPipe):
     ) -> None:
         super().__init__(vocab, model, name, scorer=scorer, threshold=threshold)
         self.trainer: Trainer | None = None
+        # Whether `initialize` gave it a trained network.
+        self.is_going_on = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A trainer holds the training set, so a pickle goes without it."""

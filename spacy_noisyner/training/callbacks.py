@@ -3,26 +3,30 @@
 spaCy builds a callback more than once, so nothing is loaded until it is first called.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import torch
 from spacy.language import Language
 from spacy.util import registry
 
 from ..errors import NoisyNerError, require_at_least
+from ..log import logger
+from ..models.frozen import frozen_network
 from ..models.tagger import Tagger
-from .clean import CleanPhase, CleanSettings, with_rehearsal
+from ..models.transformer import TransformerEncoder
+from .clean import CleanSettings
 from .doubt import Doubt
 from .inputs import RunInputs, find_component, read_inputs, require_known_length
 from .label_rules import LabelRules
-from .noise import NoiseSetting, choose_noise
-from .phase import Phase, Ramp, SupervisedPhase
+from .phase import Start
 from .run import Run
-from .scdl import SCDL, DenoisingSettings, WarmUpSettings
+from .scdl import SCDL, DenoisingSettings
+from .schedule import QUICK, QUICK_STEPS, Schedule
 from .selection import Selection
 from .student import Student
+from .treatments import TREATMENTS, NoiseKind, NoiseSetting
+from .trials import choose_noise
 
 
 @dataclass
@@ -31,16 +35,10 @@ class RunCallback:
 
     rules: LabelRules
     clean: CleanSettings
-    ramp_steps: int | None
-    # For plain training.
-    doubt: Doubt | None = None
-    scdl: SCDL | None = None
+    schedule: Schedule
     peer: Tagger | None = None
     noise: NoiseSetting | None = None
     _run: Run | None = field(default=None, init=False)
-
-    def __post_init__(self) -> None:
-        require_at_least("ramp_steps", self.ramp_steps, 0)
 
     def __call__(self, nlp: Language, args: dict[str, Any]) -> None:
         # `noisyner train` has attached the run by now, and its loop never runs out.
@@ -48,42 +46,74 @@ class RunCallback:
             require_known_length(nlp.config.interpolate()["training"])
             self.attach(nlp)
 
-    def attach(self, nlp: Language) -> Run:
+    def attach(self, nlp: Language, resumes: bool = False) -> Run:
+        """With `resumes`, a checkpoint will give the networks their weights."""
         if self._run is not None:
             return self._run
         component, config = find_component(nlp), nlp.config.interpolate()
-        if self.scdl:
+        if self.schedule.scdl:
             _require_exact_marginals(component.model, self.peer)
-        inputs = read_inputs(nlp, component.model, self.rules, self.clean)
-        students = [Student(component.model)]
-        model_configs = [config["components"][component.name]["model"]]
-        if self.noise:
-            noise = choose_noise(self.noise, students[0].encoder, inputs.corpus)
-            inputs = replace(inputs, noise=noise)
-        if self.peer is not None and inputs.noise != "little":
-            torch.manual_seed(inputs.seed + 1)
-            self.peer.initialize(component.model.tag_set.labels, nlp.vocab.lang)
-            students.append(Student(self.peer))
-            model_configs.append(config["training"]["before_update"]["peer"])
-        # The rules and the clean set have changed the labels since the component was initialized.
-        for lexicon in filter(None, (student.tagger.lexicon for student in students)):
-            lexicon.fit(inputs.corpus, inputs.records, inputs.clean_texts)
-        for doubt in filter(None, self.scdl.warm_up.doubts if self.scdl else [self.doubt]):
+        inputs = read_inputs(nlp, component, self.rules, self.clean)
+        self.schedule.check(inputs)
+        for doubt in filter(None, self.schedule.doubts):
             doubt.fit(inputs.corpus, nlp.vocab)
-        selection = Selection(nlp, component, model_configs, inputs.dev, inputs.noise)
-        self._run = component.trainer = Run(self._phases(students, inputs), selection, inputs)
-        return self._run
+        students = [_student_of(component.model, inputs)]
+        frozen = [frozen_network(component.model)]
+        noise, trials = self._choose_noise(frozen[0], inputs)
+        inputs = replace(inputs, noise=noise)
 
-    def _phases(self, students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
-        ramp = Ramp(range(inputs.n_steps), self.ramp_steps)
-        if self.scdl and inputs.noise != "little":
-            phases = self.scdl.phases(students, inputs, ramp)
-        else:
-            phases = [SupervisedPhase("plain training", students, ramp.steps, ramp, [self.doubt])]
-        if inputs.clean_batches:
-            batches = with_rehearsal(inputs.clean_batches, inputs.corpus, inputs.seed)
-            phases.append(CleanPhase(phases[-1], batches, self.clean.rate))
-        return phases
+        model_configs = [config["components"][component.name]["model"]]
+        if self.peer is not None and self.schedule.needs_peer(inputs):
+            torch.manual_seed(inputs.seed + 1)
+            if component.is_going_on:
+                peer, peer_config = component.model.twin(), model_configs[0]
+            else:
+                peer, peer_config = self.peer, config["training"]["before_update"]["peer"]
+                _initialize_peer(peer, component.model, nlp.vocab.lang)
+            students.append(_student_of(peer, inputs))
+            frozen.append(frozen_network(peer))
+            model_configs.append(peer_config)
+
+        selection = Selection(nlp, component, model_configs, inputs.dev, noise)
+        run = Run(students, self.schedule.phases(students, inputs), selection, inputs)
+        run.metrics += [trials] if trials else []
+        if component.is_going_on and not resumes:
+            run.consider_start(Start("the model that it goes on from", students[:1]))
+        if self.schedule.starts_quick(inputs) and not resumes:
+            self.schedule.train_quick(frozen, inputs)
+            run.consider_start(Start(QUICK, students))
+        run.phase.begin()
+        self._run = component.trainer = run
+        return run
+
+    def _choose_noise(
+        self, frozen: Tagger, inputs: RunInputs
+    ) -> tuple[NoiseKind | None, dict[str, Any] | None]:
+        if not (self.noise and self.schedule.scdl and inputs.corpus):
+            return None, None
+        if self.noise == "auto":
+            return choose_noise(frozen, self.schedule.scdl, inputs, self.schedule.quick_steps)
+        logger.info(f"The noise is set to '{self.noise}', so {TREATMENTS[self.noise].description}.")
+        return self.noise, None
+
+
+def _student_of(tagger: Tagger, inputs: RunInputs) -> Student:
+    student = Student(tagger)
+    cast(TransformerEncoder, tagger.encoder).is_in_run = True
+    # The rules and the clean set have changed the labels since the component was initialized.
+    if tagger.lexicon:
+        tagger.lexicon.fit(inputs.corpus, inputs.records, inputs.clean_texts)
+    return student
+
+
+def _initialize_peer(peer: Tagger, first: Tagger, lang: str) -> None:
+    """Two heads on the same frozen encoder need only one copy of it, and of its features."""
+    own, other = (cast(TransformerEncoder, tagger.encoder) for tagger in (peer, first))
+    if own.is_frozen and (own.settings, own.fgm_epsilon) == (other.settings, other.fgm_epsilon):
+        peer.encoder = other
+        peer.initialize_head(first.tag_set.labels)
+    else:
+        peer.initialize(first.tag_set.labels, lang)
 
 
 def _require_exact_marginals(*taggers: Tagger | None) -> None:
@@ -109,8 +139,8 @@ def create_plain_callback(
 ) -> RunCallback:
     """One network learns the labels. docs/configuration.md describes each key."""
     rules = LabelRules(stop_word_rule, edge_rule, calendar_rule)
-    clean = CleanSettings(clean_corpus, clean_epochs, clean_rate)
-    return RunCallback(rules, clean, ramp_steps, doubt)
+    clean = CleanSettings(clean_corpus, clean_epochs)
+    return RunCallback(rules, clean, Schedule(ramp_steps, clean_rate, doubt))
 
 
 @registry.callbacks("spacy-noisyner.SCDL.v1")
@@ -139,18 +169,19 @@ def create_scdl_callback(
     calendar_rule: bool = False,
     max_lean: float | None = None,
     merge_share: float = 0.0,
+    quick_steps: int = QUICK_STEPS,
 ) -> RunCallback:
     """Two networks denoise each other's labels. docs/configuration.md describes each key."""
     require_at_least("restart_rate", restart_rate, 0)
     require_at_least("merge_share", merge_share, 0)
-    warm_up = WarmUpSettings(warmup_epochs, [doubt, peer_doubt] if co_training else [doubt])
     switches = consistency, confidence, teachers, soft_labels
     denoising = DenoisingSettings(ema, threshold, class_balance, swap_every, *switches, max_lean)
+    doubts = [doubt, peer_doubt] if co_training else [doubt]
+    scdl = SCDL(doubts, denoising, merge_share, restart_rate)
     return RunCallback(
         LabelRules(stop_word_rule, edge_rule, calendar_rule),
-        CleanSettings(clean_corpus, clean_epochs, clean_rate),
-        ramp_steps,
-        scdl=SCDL(warm_up, denoising, merge_share, restart_rate),
+        CleanSettings(clean_corpus, clean_epochs),
+        Schedule(ramp_steps, clean_rate, None, scdl, warmup_epochs, quick_steps),
         peer=peer if co_training else None,
         noise=noise,
     )

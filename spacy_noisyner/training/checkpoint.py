@@ -13,9 +13,9 @@ from torch import Tensor
 
 from ..errors import NoisyNerError
 from ..output import write_path
-from .noise import NoiseKind
 from .phase import State
 from .run import Run
+from .treatments import NoiseKind
 
 FORMAT_VERSION = 1
 REMEDY = "Choose another output folder, or pass --restart to discard the unfinished run."

@@ -28,11 +28,9 @@ REHEARSED = 0.25
 class CleanSettings:
     corpus: str | None
     epochs: int | None
-    rate: float
 
     def __post_init__(self) -> None:
         require_at_least("clean_epochs", self.epochs, 1)
-        require_at_least("clean_rate", self.rate, 0)
 
 
 def draw_batches(
@@ -86,7 +84,7 @@ class CleanPhase(SupervisedPhase):
 
     def begin(self) -> None:
         """Each student goes on from its teacher, where it had one."""
-        for student, network in zip(self.students, self._previous.networks(), strict=False):
+        for student, network in zip(self.students, self._previous.results(), strict=False):
             student.go_on_from(network.tagger)
 
     def own_batch(self, step: int) -> Sequence[Passage]:

@@ -1,7 +1,7 @@
 """Ways to make O labels unknown in the warm-up: a term list misses far more than it invents."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -73,6 +73,13 @@ class ShapeDoubt:
     def _shapes(self, passage: Passage) -> Iterator[tuple[str, bool]]:
         # A capital says less at the start of a sentence, so first words count apart.
         return ((self._vocab[word].shape_, i == 0) for i, word in enumerate(passage.words))
+
+
+def in_share_of_texts(doubt: Doubt | None, share: float) -> Callable[[Passage], Passage] | None:
+    """The doubt, for only that share of the texts, drawn afresh each time."""
+    if not (doubt and share):
+        return None
+    return doubt if share == 1 else lambda p: doubt(p) if torch.rand(()) < share else p
 
 
 @registry.misc("spacy-noisyner.RandomDoubt.v1")

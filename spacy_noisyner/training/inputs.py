@@ -1,5 +1,6 @@
 """Reading from a pipeline and its config what a run needs, which a callback is not told."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,16 +12,18 @@ from spacy.util import registry, resolve_dot_names
 from thinc.api import Config
 
 from ..corpus.copies import Copies, without_dev_copies
+from ..corpus.origin import Origin, origin_of
 from ..corpus.passages import Passage, whole_records
-from ..corpus.tags import Words, visible_words
+from ..corpus.tags import OUTSIDE, TagSet, Words, labels_in, visible_words
 from ..errors import NoisyNerError, require_at_least
 from ..log import logger
 from ..models.tagger import Tagger
+from .batches import Batches
 from .clean import Batcher, CleanSettings, draw_batches
 from .corpus import create_corpus
 from .label_rules import LabelRules, SetAside
-from .noise import NoiseKind
 from .trainer import Trainable, passages_of
+from .treatments import NoiseKind
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,14 @@ class RunInputs:
 
     # The noisy labels as they are learned: after the label rules, with no copy of dev or clean.
     corpus: Sequence[Passage]
+    batches: Batches
+    # The training set as it was given.
+    labelled: Sequence[Passage]
+    origin: Origin | None
     records: Sequence[Words]
     dev: Sequence[Example]
+    # The dev and clean sets.
+    trusted: Sequence[Passage]
     # Each is a step, after the `n_steps` on the corpus.
     clean_batches: Sequence[Sequence[Passage]]
     # Makes of a batch what `corpus` is of the whole.
@@ -43,6 +52,12 @@ class RunInputs:
     patience: int
     seed: int
     noise: NoiseKind | None = None
+
+    @property
+    def texts(self) -> list[Words]:
+        """All that the networks will read."""
+        dev = [visible_words(example.predicted) for example in self.dev]
+        return [*(passage.words for passage in self.corpus), *self.clean_texts, *dev]
 
     @property
     def clean_texts(self) -> list[Words]:
@@ -99,8 +114,9 @@ def require_known_length(training: dict[str, Any]) -> None:
 
 
 def read_inputs(
-    nlp: Language, tagger: Tagger, rules: LabelRules, clean_settings: CleanSettings
+    nlp: Language, component: Trainable, rules: LabelRules, clean_settings: CleanSettings
 ) -> RunInputs:
+    tagger = component.model
     config, tag_set = nlp.config.interpolate(), tagger.tag_set
     training, batcher = config["training"], _batcher(config)
     seed = training["seed"] or 0
@@ -114,10 +130,11 @@ def read_inputs(
     def without_copies(examples: Sequence[Example]) -> list[Passage]:
         return [part for whole in passages_of(examples, tag_set) for part in copies.cut_from(whole)]
 
-    corpus = without_copies(train)
+    labelled = passages_of(train, tag_set)
+    corpus = [part for whole in labelled for part in copies.cut_from(whole)]
     if clean:
         tagger.head.warn_of_unlearnable((example.reference for example in clean), "clean set")
-        _report_clean_copies(n_words, sum(map(len, corpus)))
+        _report_clean_copies(n_words, sum(map(len, corpus)), component.is_going_on)
     set_aside = SetAside(rules, corpus, nlp.vocab.lang)
     set_aside.log()
     if training["patience"] and not dev:
@@ -126,15 +143,25 @@ def read_inputs(
             "it to 0."
         )
     steps_in_epoch = count_steps_in_epoch(config, train)
+    absent = set(tag_set.labels) - labels_in(example.reference for example in (*train, *clean))
+    keep_absent = _allowing(tag_set, absent if component.is_going_on else set())
+    corpus = [keep_absent(set_aside(passage)) for passage in corpus]
+    clean_batches = draw_batches(clean, tag_set, batcher, clean_settings.epochs, seed)
+    # A type that only dev has comes after the model's own, and counts as missed.
+    unlearnable = labels_in(example.reference for example in dev) - set(tag_set.labels)
     return RunInputs(
-        corpus=list(map(set_aside, corpus)),
+        corpus=corpus,
+        batches=Batches(corpus, math.ceil(len(corpus) / steps_in_epoch), seed),
+        labelled=labelled,
+        origin=origin_of(example.reference for example in train),
         records=whole_records(train),
         dev=dev,
-        clean_batches=draw_batches(clean, tag_set, batcher, clean_settings.epochs, seed),
-        to_passages=lambda examples: list(map(set_aside, without_copies(examples))),
+        trusted=passages_of([*dev, *clean], TagSet([*tag_set.labels, *sorted(unlearnable)])),
+        clean_batches=[list(map(keep_absent, batch)) for batch in clean_batches],
+        to_passages=lambda examples: [keep_absent(set_aside(p)) for p in without_copies(examples)],
         own_batches=(batch for _, batch in create_train_batches(nlp, lambda _: train, batcher, 0)),
         steps_in_epoch=steps_in_epoch,
-        n_steps=count_steps(training, steps_in_epoch),
+        n_steps=count_steps(training, steps_in_epoch) if corpus else 0,
         eval_frequency=training["eval_frequency"],
         patience=training["patience"],
         seed=seed,
@@ -152,7 +179,21 @@ def count_steps(training: dict[str, Any], steps_in_epoch: int) -> int:
     return min(limits)
 
 
-def _report_clean_copies(n_words: int, n_left: int) -> None:
+def _allowing(tag_set: TagSet, labels: set[str]) -> Callable[[Passage], Passage]:
+    """Lets any O be one of these types, or a model that goes on without them would unlearn them."""
+    tags = [tag_set.begin_tag(label) + inside for label in labels for inside in (0, 1)]
+
+    def widen(passage: Passage) -> Passage:
+        allowed = passage.allowed.copy()
+        allowed[:, tags] |= allowed[:, [OUTSIDE]]
+        return Passage(passage.words, allowed)
+
+    return widen if tags else lambda passage: passage
+
+
+def _report_clean_copies(n_words: int, n_left: int, is_going_on: bool) -> None:
+    if not n_left and is_going_on:
+        return
     if not n_left:
         raise NoisyNerError(
             "The clean set has every text of the training set, so no noisy label is left. Train "

@@ -1,12 +1,11 @@
-"""After SCDL, both teachers are distilled into the first student: their mean is better."""
+"""One student learns the mean of what both pairs have come to, which is better than either."""
 
-import math
 from collections.abc import Sequence
 
 import torch
 
-from ..corpus.grouping import shuffled_epochs
 from ..corpus.passages import Passage
+from .batches import Batches
 from .phase import Network, Phase, Ramp, Sums
 
 
@@ -16,21 +15,10 @@ class MergingPhase(Phase):
     name = "merging"
     has_teachers = True
 
-    def __init__(
-        self,
-        previous: Phase,
-        share: float,
-        corpus: Sequence[Passage],
-        steps_in_epoch: int,
-        seed: int,
-    ) -> None:
-        start = previous.steps.stop
-        steps = range(start, start + math.ceil(share * len(previous.steps)))
-        super().__init__(previous.students[:1], steps, Ramp(steps, None, previous.rate.peak))
+    def __init__(self, previous: Phase, rate: Ramp, batches: Batches) -> None:
+        super().__init__(previous.students[:1], rate.steps, rate)
         self._previous = previous
-        self._batch_size = math.ceil(len(corpus) / steps_in_epoch)
-        n_epochs = math.ceil(len(steps) * self._batch_size / len(corpus))
-        self._stream = shuffled_epochs(corpus, n_epochs, seed)
+        self._batches = batches
 
     def begin(self) -> None:
         previous = self._previous
@@ -39,8 +27,7 @@ class MergingPhase(Phase):
         self.students[0].go_on_from(self.teachers[0])
 
     def own_batch(self, step: int) -> Sequence[Passage]:
-        start = (step - self.steps.start) * self._batch_size
-        return self._stream[start : start + self._batch_size]
+        return self._batches[step - self.steps.start]
 
     def learn(self, passages: Sequence[Passage], dropout: float) -> Sums:
         texts = [passage.words for passage in passages]
@@ -51,3 +38,6 @@ class MergingPhase(Phase):
 
     def candidates(self) -> list[Network]:
         return self.networks()[len(self.teachers) :]
+
+    def results(self) -> list[Network]:
+        return [*self.candidates(), *self.networks()[1 : len(self.teachers)]]

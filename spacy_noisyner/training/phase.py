@@ -1,7 +1,7 @@
 """A stretch of training with one objective. A run is a list of these."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +10,9 @@ from torch import Tensor
 
 from ..corpus.passages import Passage
 from ..models.tagger import Tagger
-from .doubt import Doubt
 from .student import Student
 
-WARM_UP = "warm-up"
+WARM_UP, PLAIN_TRAINING = "warm-up", "plain training"
 
 State = dict[str, Tensor]
 # They stay on the device, because reading one would make the host wait for it.
@@ -72,6 +71,10 @@ class Phase(ABC):
         """The networks that change in this phase, and so are worth scoring."""
         return self.networks()
 
+    def results(self) -> list[Network]:
+        """What each pair has come to, for a later phase or run to go on from."""
+        return self.networks()[: len(self.students)]
+
     def finalists(self) -> list[Network]:
         """What may ship at the end of a run that has no dev set. The noisy labels choose."""
         return self.candidates()[:1]
@@ -95,6 +98,17 @@ class Phase(ABC):
         """Take back what `state` gave."""
 
 
+class Start(Phase):
+    """Networks as they come to a run, for its first phase to go on from. It has no steps."""
+
+    def __init__(self, name: str, students: Sequence[Student]) -> None:
+        super().__init__(students, range(0), Ramp(range(0), None))
+        self.name = name
+
+    def learn(self, passages: Sequence[Passage], dropout: float) -> Sums:
+        raise NotImplementedError
+
+
 class SupervisedPhase(Phase):
     """Each student learns the labels: all of plain training, and line 1 of SCDL's Algorithm 1."""
 
@@ -104,7 +118,7 @@ class SupervisedPhase(Phase):
         students: Sequence[Student],
         steps: range,
         rate: Ramp,
-        doubts: Sequence[Doubt | None],
+        doubts: Sequence[Callable[[Passage], Passage] | None],
     ) -> None:
         super().__init__(students, steps, rate)
         self.name = name

@@ -9,8 +9,8 @@ from spacy.util import minibatch
 from ..corpus.passages import Passage
 from ..corpus.tags import Words
 from ..models.distributions import TagDistribution
+from ..models.encoder import Encoder
 from ..models.tagger import Tagger
-from ..models.transformer import TransformerEncoder
 from .log import progress
 
 PASSAGES_AT_ONCE = 256
@@ -18,7 +18,7 @@ PASSAGES_AT_ONCE = 256
 
 def predict_corpus(tagger: Tagger, corpus: Sequence[Passage]) -> Iterator[TagDistribution]:
     """One distribution for each batch of passages."""
-    passages = progress("Labelling the training set", len(corpus), "text", corpus)
+    passages = progress("Labelling", len(corpus), "text", corpus)
     for batch in minibatch(passages, PASSAGES_AT_ONCE):
         yield tagger.predict([passage.words for passage in batch])
 
@@ -28,7 +28,7 @@ def tag_probabilities(tagger: Tagger, corpus: Sequence[Passage]) -> NDArray[np.f
     return np.concatenate([batch.log_marginals().exp().half().cpu().numpy() for batch in batches])
 
 
-def run_frozen_layers(encoder: TransformerEncoder, texts: Sequence[Words]) -> None:
+def run_frozen_layers(encoder: Encoder, texts: Sequence[Words]) -> None:
     with progress(f"Running the frozen layers of {encoder.name}, once", 100, "%") as bar:
         for share in encoder.remember(texts):
             bar.update(round(100 * share) - bar.n)

@@ -10,26 +10,29 @@ from spacy.training import Example
 from thinc.api import Optimizer
 
 from ..corpus.grouping import group_by_size
-from ..corpus.tags import visible_words
 from ..log import logger
 from .inputs import RunInputs
 from .log import progress
 from .phase import Phase
 from .prediction import run_frozen_layers
-from .selection import Selection
+from .selection import Scores, Selection
+from .student import Student
 from .trainer import WORDS_AT_ONCE
 
 
 class Run:
-    def __init__(self, phases: Sequence[Phase], selection: Selection, inputs: RunInputs) -> None:
+    def __init__(
+        self,
+        students: Sequence[Student],
+        phases: Sequence[Phase],
+        selection: Selection,
+        inputs: RunInputs,
+    ) -> None:
         self.phases = phases
         self.selection = selection
         self.inputs = inputs
-        self.students = phases[0].students
-        for student in self.students:
-            student.encoder.is_in_run = True
+        self.students = students
         self.phase = phases[0]
-        self.phase.begin()
         self.step = 0
         self.metrics: list[dict[str, Any]] = []
         # Of the steps since the last evaluation.
@@ -52,10 +55,8 @@ class Run:
         *first, last = (f"{len(phase.steps):,} of {phase.name}" for phase in self.phases)
         plan = f"{', '.join(first)} and {last}" if first else last
         logger.info(f"Steps: {plan}, at {inputs.steps_in_epoch:,} an epoch.")
-        texts = [passage.words for passage in inputs.corpus] + inputs.clean_texts
-        texts += [visible_words(example.predicted) for example in inputs.dev]
         for student in self.students:
-            run_frozen_layers(student.encoder, texts)
+            run_frozen_layers(student.encoder, inputs.texts)
         self._bar = progress("Training", self._last_step, "step", initial=self.step)
 
     def update(self, examples: Sequence[Example], dropout: float) -> float:
@@ -91,6 +92,12 @@ class Run:
             self.update(next(self.inputs.own_batches), self._dropout)
             self._finish_step(optimizer)
 
+    def consider_start(self, start: Phase) -> None:
+        """Networks that come trained are candidates too, so that the run must earn its time."""
+        if self.inputs.dev:
+            run_frozen_layers(start.students[0].encoder, self.inputs.texts)
+            self._record({"phase": start.name, "dev": self._consider(start)})
+
     def enter_phase(self) -> None:
         """The one that `step` is in."""
         phase = next(phase for phase in self.phases if self.step in phase.steps)
@@ -124,10 +131,13 @@ class Run:
         line = f"{self.phase.name}: step {self.step:,}/{self._last_step:,}, loss {loss:.4f}"
         shares = " and ".join(f"{share:.1%}" for share in selected)
         logger.info(f"{line}, tokens selected {shares}" if selected else line)
-        if scores := self.selection.consider(self.phase, self.step):
+        self._record({"loss": loss, "selected": selected, "dev": self._consider(self.phase)})
+
+    def _consider(self, phase: Phase) -> dict[str, Scores]:
+        if scores := self.selection.consider(phase, self.step):
             listed = ", ".join(f"{name}: {s['ents_f'] * 100:.2f}" for name, s in scores.items())
             logger.info(f"Dev F1 of {listed}")
-        self._record({"loss": loss, "selected": selected, "dev": scores})
+        return scores
 
     def _is_out_of_patience(self) -> bool:
         """Patience ends training on the noisy corpus, but neither a warm-up nor a clean phase."""

@@ -3,6 +3,7 @@
 `Run` is the loop of lines 4, 5 and 13, and `Selection` keeps the best network, as in 14 and 15.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -12,24 +13,18 @@ import torch
 
 from ..corpus.passages import Passage
 from ..corpus.tags import Tags, Words
-from ..errors import NoisyNerError, require_at_least, require_share
+from ..errors import require_at_least, require_share
 from ..log import logger
 from ..models.distributions import split_texts
 from ..models.tagger import Tagger
 from . import equations
-from .doubt import Doubt
-from .inputs import RunInputs
+from .batches import Batches
+from .doubt import Doubt, in_share_of_texts
 from .merging import MergingPhase
-from .phase import WARM_UP, Network, Phase, Ramp, State, Sums, SupervisedPhase
+from .phase import PLAIN_TRAINING, WARM_UP, Network, Phase, Ramp, State, Sums, SupervisedPhase
 from .prediction import predict_corpus
 from .student import Student
-
-
-@dataclass(frozen=True)
-class WarmUpSettings:
-    epochs: int
-    # One for each student.
-    doubts: Sequence[Doubt | None]
+from .treatments import TREATMENTS, NoiseKind
 
 
 @dataclass(frozen=True)
@@ -71,41 +66,43 @@ class DenoisingSettings:
 
 @dataclass(frozen=True)
 class SCDL:
-    warm_up: WarmUpSettings
+    # One for each student.
+    doubts: Sequence[Doubt | None]
     denoising: DenoisingSettings
     merge_share: float
     restart_rate: float | None
 
-    def phases(self, students: Sequence[Student], inputs: RunInputs, ramp: Ramp) -> list[Phase]:
-        """`ramp` is the learning rate's, over all the steps on the noisy labels."""
-        first = range(self.warm_up.epochs * inputs.steps_in_epoch)
-        rest = range(first.stop, inputs.n_steps)
-        if not (first and rest):
-            raise NoisyNerError(
-                f"warmup_epochs = {self.warm_up.epochs} makes {len(first):,} steps in a run of "
-                f"{inputs.n_steps:,}, and SCDL needs both phases. Warm up for 1 epoch or more, and "
-                "make the run longer than that with training.max_epochs or training.max_steps."
-            )
+    def phases(
+        self,
+        students: Sequence[Student],
+        noise: NoiseKind,
+        batches: Batches,
+        ramp: Ramp,
+        n_warm_up: int,
+    ) -> list[Phase]:
+        """`ramp` is the learning rate's, over the warm-up's steps, if any, and those of SCDL."""
+        treatment, settings = TREATMENTS[noise], self.denoising
+        doubts = [in_share_of_texts(d, treatment.doubt) for d in self.doubts[: len(students)]]
+        if not treatment.denoises:
+            return [SupervisedPhase(PLAIN_TRAINING, students, ramp.steps, ramp, doubts)]
+        if not treatment.favours_recall:
+            settings = replace(settings, class_balance=settings.class_balance and 0.0)
+        first, rest = ramp.steps[:n_warm_up], ramp.steps[n_warm_up:]
         ramps = [ramp, ramp]
         if self.restart_rate is not None:
             ramps = [replace(ramp, steps=first), replace(ramp, steps=rest, peak=self.restart_rate)]
-        doubts, settings = self.warm_up.doubts, self.denoising
-        if inputs.noise == "extra":
-            # Both favour recall, which is only for labels that miss entities.
-            doubts = [None] * len(students)
-            settings = replace(settings, class_balance=settings.class_balance and 0.0)
 
         phases: list[Phase] = [
             # Line 1: pre-train both networks on the noisy labels.
             SupervisedPhase(WARM_UP, students, first, ramps[0], doubts),
             # Lines 2 to 12.
-            DenoisingPhase(students, rest, ramps[1], inputs.corpus, settings),
+            DenoisingPhase(students, rest, ramps[1], batches.corpus, settings),
         ]
-        # Not in the paper. After a clean set's phase, the teachers are not the last word anyway.
-        if self.merge_share and len(students) == 2 and not inputs.clean_batches:
-            corpus, epoch = inputs.corpus, inputs.steps_in_epoch
-            phases.append(MergingPhase(phases[-1], self.merge_share, corpus, epoch, inputs.seed))
-        return phases
+        if self.merge_share and len(students) == 2:
+            # Not in the paper.
+            steps = range(rest.stop, rest.stop + math.ceil(self.merge_share * len(rest)))
+            phases.append(MergingPhase(phases[-1], Ramp(steps, None, ramps[1].peak), batches))
+        return [phase for phase in phases if phase.steps]
 
 
 class DenoisingPhase(Phase):
@@ -183,7 +180,7 @@ class DenoisingPhase(Phase):
         return Passage(passage.words, np.eye(passage.allowed.shape[1], dtype=bool)[tags])
 
     def finalists(self) -> list[Network]:
-        return self.networks()[: len(self.students)]
+        return self.results()
 
     def state(self) -> State:
         return {

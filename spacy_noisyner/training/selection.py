@@ -11,16 +11,16 @@ from spacy.training import Example
 from spacy.training.loop import create_evaluation_callback
 
 from ..corpus.passages import Passage
-from ..corpus.tags import OUTSIDE, Tags, tag_runs
 from ..log import logger
 from ..models.tagger import Tagger
 from ..scoring.comparison import System, compare
 from ..scoring.significance import SIGNIFICANCE
+from ..scoring.tag_counts import count_entities, f1_of
 from .clean import CleanPhase
-from .noise import NoiseKind
 from .phase import Network, Phase
 from .prediction import predict_corpus
 from .trainer import Trainable
+from .treatments import NoiseKind
 
 META_KEY = "noisyner"
 NOT_CALIBRATED = "The model finds no entity in the dev set, so confidence keeps its default."
@@ -152,18 +152,6 @@ def closest_to_labels(networks: Sequence[Network], corpus: Sequence[Passage]) ->
 
     def agreement(network: Network) -> float:
         batches = predict_corpus(network.tagger, sample)
-        return entity_agreement(np.concatenate([batch.best_tags() for batch in batches]), sample)
+        return f1_of(count_entities(np.concatenate([b.best_tags() for b in batches]), sample))
 
     return max(networks, key=agreement)
-
-
-def entity_agreement(tags: Tags, passages: Sequence[Passage]) -> float:
-    """Strict F1 of the passages' tags, end to end. An uncertain word is O on both sides."""
-    is_certain = np.concatenate([passage.allowed.sum(axis=1) == 1 for passage in passages])
-    found = _entities(np.where(is_certain, tags, OUTSIDE))
-    labelled = _entities(np.concatenate([passage.certain_tags for passage in passages]))
-    return 2 * len(found & labelled) / max(1, len(found) + len(labelled))
-
-
-def _entities(tags: Tags) -> set[tuple[int, int, int]]:
-    return {(start, end, tags[start]) for start, end in tag_runs(tags)}

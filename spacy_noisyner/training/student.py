@@ -15,6 +15,7 @@ from ..errors import NoisyNerError
 from ..models import fgm
 from ..models.devices import to_device
 from ..models.distributions import TagDistribution
+from ..models.quantized import QuantizedEncoder
 from ..models.tagger import Tagger
 from ..models.transformer import TransformerEncoder
 from .equations import label_loss, soft_label_loss
@@ -31,7 +32,7 @@ class Student:
     """Gathers gradients, with FGM's second pass if the encoder asks for it, and applies them."""
 
     def __init__(self, tagger: Tagger) -> None:
-        if not isinstance(tagger.encoder, TransformerEncoder):
+        if isinstance(tagger.encoder, QuantizedEncoder):
             raise NoisyNerError(
                 "A quantized network cannot learn. Train the pipeline that it was made from, and "
                 "quantize that again."
@@ -77,7 +78,7 @@ class Student:
             return loss.detach()
 
         encoder = self.encoder
-        if not encoder.fgm_epsilon:
+        if not (isinstance(encoder, TransformerEncoder) and encoder.fgm_epsilon):
             return run_pass()
         with fgm.watching(encoder.embedding) as probes:
             loss = run_pass()
@@ -135,7 +136,7 @@ class AdamW:
             for decays in (True, False)
         ]
         self._name = name
-        self._weights = [weight for part, _ in parts for weight in part.parameters()]
+        self._weights = [w for part, _ in parts for w in part.parameters() if w.requires_grad]
         self._adamw = torch.optim.AdamW(groups, fused=True)
         self.state = self._adamw.state
 

@@ -1,0 +1,42 @@
+"""Heads on frozen features, trained in seconds: for trials, to start a run, and in a review."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import torch
+from thinc.api import Adam
+
+from ..corpus.grouping import group_by_size
+from .batches import Batches
+from .log import progress
+from .phase import Phase
+from .trainer import WORDS_AT_ONCE
+
+# Those of the recipe `quick`.
+HEAD_RATE = 2e-3
+DROPOUT = 0.1
+
+
+def steps_through(phases: Sequence[Phase], batches: Batches) -> Iterator[None]:
+    """Take each step in turn, with no evaluation and no checkpoint, as the caller iterates.
+
+    A phase's rate is a multiple of `HEAD_RATE`, whatever the head's `learn_rate_scale`.
+    """
+    optimizer = Adam(HEAD_RATE, beta2=0.98, L2=0.01, grad_clip=1.0, use_averages=False)
+    for phase in phases:
+        phase.begin()
+        for step in phase.steps:
+            torch.manual_seed(batches.seed * 1_000_003 + step)
+            for part in group_by_size(phase.own_batch(step) or batches[step], WORDS_AT_ONCE):
+                phase.learn(part, DROPOUT)
+            for student in phase.students:
+                scale = student.tagger.head.learn_rate_scale or math.inf
+                student.step(optimizer, phase.rate(step) / scale)
+            phase.after_step(step + 1)
+            yield
+
+
+def train_heads(title: str, phases: Sequence[Phase], batches: Batches) -> None:
+    n_steps = sum(len(phase.steps) for phase in phases)
+    for _ in progress(title, n_steps, "step", steps_through(phases, batches)):
+        pass

@@ -1,0 +1,106 @@
+"""Which phases a run has, and the quick model that it may start from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ..errors import NoisyNerError, require_at_least
+from ..models.tagger import Tagger
+from .clean import CleanPhase, with_rehearsal
+from .doubt import Doubt
+from .inputs import RunInputs
+from .merging import MergingPhase
+from .phase import PLAIN_TRAINING, Phase, Ramp, Start, SupervisedPhase
+from .prediction import run_frozen_layers
+from .quick import train_heads
+from .scdl import SCDL
+from .student import Student
+from .treatments import TREATMENTS, NoiseKind
+
+QUICK = "the quick model"
+QUICK_STEPS = 150
+
+
+@dataclass(frozen=True)
+class Schedule:
+    ramp_steps: int | None
+    clean_rate: float
+    # For plain training.
+    doubt: Doubt | None
+    scdl: SCDL | None = None
+    warmup_epochs: int | None = None
+    quick_steps: int = QUICK_STEPS
+
+    def __post_init__(self) -> None:
+        require_at_least("ramp_steps", self.ramp_steps, 0)
+        require_at_least("clean_rate", self.clean_rate, 0)
+        require_at_least("warmup_epochs", self.warmup_epochs, 0)
+        require_at_least("quick_steps", self.quick_steps, 1)
+
+    @property
+    def doubts(self) -> Sequence[Doubt | None]:
+        return self.scdl.doubts if self.scdl else [self.doubt]
+
+    def check(self, inputs: RunInputs) -> None:
+        if 0 < inputs.n_steps <= (n_warm_up := self._count_warm_up(inputs)):
+            raise NoisyNerError(
+                f"warmup_epochs = {self.warmup_epochs} makes {n_warm_up:,} steps in a run of "
+                f"{inputs.n_steps:,}, which leaves none for SCDL. Make the run longer than that "
+                "with training.max_epochs or training.max_steps."
+            )
+
+    def starts_quick(self, inputs: RunInputs) -> bool:
+        """With no warm-up, the heads learn on frozen features first."""
+        return self.warmup_epochs == 0 and bool(inputs.corpus)
+
+    def needs_peer(self, inputs: RunInputs) -> bool:
+        denoises = bool(inputs.corpus) and TREATMENTS[_noise_of(inputs)].denoises
+        return denoises or self._learns_from_quick(inputs)
+
+    def phases(self, students: Sequence[Student], inputs: RunInputs) -> list[Phase]:
+        ramp, start = Ramp(range(inputs.n_steps), self.ramp_steps), Start(QUICK, students)
+        phases: list[Phase]
+        if not inputs.corpus:
+            return [self._clean_phase(start, inputs)]
+        if self._learns_from_quick(inputs):
+            phases = [MergingPhase(start, ramp, inputs.batches)]
+        else:
+            phases = self._noisy_phases(students, inputs, ramp, self._count_warm_up(inputs))
+        return [*phases, self._clean_phase(phases[-1], inputs)] if inputs.clean_batches else phases
+
+    def train_quick(self, frozen: Sequence[Tagger], inputs: RunInputs) -> None:
+        """Leave in each network's head what a run of the recipe `quick` comes to."""
+        for tagger in frozen:
+            run_frozen_layers(tagger.encoder, inputs.texts)
+        students = list(map(Student, frozen))
+        n_steps = max(self.quick_steps, inputs.steps_in_epoch)
+        phases = self._noisy_phases(students, inputs, Ramp(range(2 * n_steps), None), n_steps)
+        if inputs.clean_batches:
+            phases.append(self._clean_phase(phases[-1], inputs))
+        train_heads("Training the quick model", phases, inputs.batches)
+        for student, network in zip(students, phases[-1].results(), strict=True):
+            student.go_on_from(network.tagger)
+
+    def _learns_from_quick(self, inputs: RunInputs) -> bool:
+        """A quick model that has learned the clean set labels better than the corpus's source."""
+        return self.starts_quick(inputs) and bool(inputs.clean_batches)
+
+    def _count_warm_up(self, inputs: RunInputs) -> int:
+        return (self.warmup_epochs or 0) * inputs.steps_in_epoch
+
+    def _noisy_phases(
+        self, students: Sequence[Student], inputs: RunInputs, ramp: Ramp, n_warm_up: int
+    ) -> list[Phase]:
+        if not self.scdl:
+            return [SupervisedPhase(PLAIN_TRAINING, students, ramp.steps, ramp, self.doubts)]
+        # After a clean set's phase, the teachers are not the last word anyway.
+        scdl = replace(self.scdl, merge_share=0.0) if inputs.clean_batches else self.scdl
+        return scdl.phases(students, _noise_of(inputs), inputs.batches, ramp, n_warm_up)
+
+    def _clean_phase(self, previous: Phase, inputs: RunInputs) -> Phase:
+        batches = with_rehearsal(inputs.clean_batches, inputs.corpus, inputs.seed)
+        return CleanPhase(previous, batches, self.clean_rate)
+
+
+def _noise_of(inputs: RunInputs) -> NoiseKind:
+    """A config that names no kind gets SCDL with every setting as it is written."""
+    return inputs.noise or "missing"

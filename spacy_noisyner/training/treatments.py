@@ -1,0 +1,38 @@
+"""The kinds of noise, and how a run treats each."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..corpus.origin import Origin
+
+NoiseKind = Literal["missing", "extra", "little", "unknown"]
+NoiseSetting = Literal["auto", "missing", "extra", "little", "unknown"]
+
+
+@dataclass(frozen=True)
+class Treatment:
+    description: str
+    # Whether SCDL follows the warm-up. Otherwise the warm-up is the whole run.
+    denoises: bool
+    # The share of texts in which a network's doubt applies.
+    doubt: float = 0.0
+    favours_recall: bool = False
+
+
+TREATMENTS: dict[NoiseKind, Treatment] = {
+    "missing": Treatment(
+        "SCDL favours recall, to find more entities than the labels have", True, 1.0, True
+    ),
+    "extra": Treatment("SCDL does not favour recall: every O is learned", True),
+    "little": Treatment("one network learns the labels plainly", False),
+    # The rest of the texts still teach a true O, so good labels lose next to nothing.
+    "unknown": Treatment("one network learns the labels, and relies less on O", False, 0.7),
+}
+
+# The treatment for each source of labels, and the source in words. With no record of one, it is
+# the treatment whose worst case beside plain training is the best on benchmarks/panel.py.
+BY_ORIGIN: dict[Origin | None, tuple[NoiseKind, str]] = {
+    "terms": ("missing", "the labels come from a term list"),
+    "llm": ("unknown", "the labels come from a language model"),
+    None: ("unknown", "the corpus does not say where its labels come from"),
+}

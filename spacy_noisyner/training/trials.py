@@ -1,0 +1,103 @@
+"""Choosing the treatment: by trying each on frozen features, or else by the labels' origin."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..corpus.passages import Passage, sentence_bounds
+from ..corpus.tags import Tags
+from ..log import logger
+from ..models.architectures import build_convolution_head
+from ..models.tagger import Tagger
+from ..scoring.label_quality import describe_labels, measure_labels
+from ..scoring.significance import paired_p_value
+from ..scoring.tag_counts import count_entities, f1_of, f1_terms
+from .inputs import RunInputs
+from .phase import Phase, Ramp
+from .prediction import predict_corpus, run_frozen_layers
+from .quick import train_heads
+from .scdl import SCDL
+from .student import Student
+from .treatments import BY_ORIGIN, TREATMENTS, NoiseKind
+
+TRIALS = "trials"
+# Each SCDL treatment goes on from the head of a plain one, which saves its warm-up.
+PAIRS: tuple[tuple[NoiseKind, NoiseKind], ...] = (("little", "extra"), ("unknown", "missing"))
+# Two-sided, so a treatment that is no better gets this far ahead once in six times.
+GOOD_EVIDENCE = 1 / 3
+FEWEST_COPIES = 10
+TO_OVERRULE = "To choose for yourself, set --noise or training.before_update.noise."
+
+
+def choose_noise(
+    frozen: Tagger, scdl: SCDL, inputs: RunInputs, n_steps: int
+) -> tuple[NoiseKind, dict[str, Any] | None]:
+    """The kind of noise, and a record for the metrics if there are clean sentences to measure by.
+
+    frozen: The network on frozen features. It is left as it is.
+    n_steps: Those of a trial's warm-up.
+    """
+    usual, origin = BY_ORIGIN[inputs.origin]
+    if not inputs.trusted:
+        logger.info(
+            f"There are no clean sentences to measure the noise by, and {origin}. So it is taken "
+            f"to be '{usual}': {TREATMENTS[usual].description}. {TO_OVERRULE}"
+        )
+        return usual, None
+
+    run_frozen_layers(frozen.encoder, [p.words for p in (*inputs.corpus, *inputs.trusted)])
+    counts = {
+        kind: count_entities(tags, inputs.trusted)
+        for kind, tags in _try_treatments(frozen, scdl, inputs, n_steps).items()
+    }
+    scores = {kind: f1_of(counts[kind]) for kind in TREATMENTS}
+    best = max(scores, key=scores.__getitem__)
+    p_value = paired_p_value(f1_terms(counts[best]), f1_terms(counts[usual]))
+    kind = best if p_value < GOOD_EVIDENCE else usual
+
+    copied = _count_in_copies(inputs.labelled, inputs.trusted)
+    is_direct = len(copied) >= min(FEWEST_COPIES, len(counts[usual]))
+    labels = measure_labels(copied if is_direct else counts["little"], is_direct)
+    listed = ", ".join(f"{name} {f1 * 100:.1f}" for name, f1 in scores.items())
+    chance = "" if kind == best else f"The lead of '{best}' could be chance. "
+    logger.info(
+        f"{describe_labels(labels)}\nF1 of each treatment's trial: {listed}. {chance}The noise is "
+        f"taken to be '{kind}', so {TREATMENTS[kind].description}. {TO_OVERRULE}"
+    )
+    return kind, {"step": 0, "phase": TRIALS, "labels": labels, "trials": scores, "noise": kind}
+
+
+def _try_treatments(
+    frozen: Tagger, scdl: SCDL, inputs: RunInputs, n_steps: int
+) -> dict[NoiseKind, Tags]:
+    """The tags that each treatment's head gives the trusted words, none of which it has learned."""
+    first, rest = range(n_steps), range(n_steps, n_steps + (n_steps + 1) // 2)
+    tags = {}
+
+    def run(kind: NoiseKind, phase: Phase) -> None:
+        train_heads(f"Trying the treatment for '{kind}' noise", [phase], inputs.batches)
+        tagged = predict_corpus(phase.results()[0].tagger, inputs.trusted)
+        tags[kind] = np.concatenate([batch.best_tags() for batch in tagged])
+
+    for plain, denoising in PAIRS:
+        torch.manual_seed(inputs.seed)
+        tagger = Tagger(frozen.encoder, build_convolution_head())
+        tagger.initialize_head(frozen.tag_set.labels)
+        students = [Student(tagger)]
+        run(plain, *scdl.phases(students, plain, inputs.batches, Ramp(first, None), 0))
+        run(denoising, *scdl.phases(students, denoising, inputs.batches, Ramp(rest, None), 0))
+    return tags
+
+
+def _count_in_copies(labelled: Sequence[Passage], trusted: Sequence[Passage]) -> np.ndarray:
+    """The counts of the noisy labels, on the trusted sentences that the training set has too."""
+
+    def sentences(passages: Sequence[Passage]) -> list[Passage]:
+        return [p.part(*bounds) for p in passages for bounds in sentence_bounds(p.words)]
+
+    true = {sentence.words: sentence for sentence in sentences(trusted)}
+    noisy = {each.words: each for each in sentences(labelled) if each.words in true}
+    tags = np.concatenate([np.empty(0, dtype=np.int64), *(s.certain_tags for s in noisy.values())])
+    return count_entities(tags, [true[words] for words in noisy])
