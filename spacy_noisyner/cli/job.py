@@ -18,9 +18,13 @@ CONTEXT_SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True}
 RECIPE_HELP = f"The path of a config, or one of {', '.join(recipe_names())}."
 
 
-def with_training_settings(command: Callable[..., None]) -> Callable[..., None]:
+def with_training_settings(
+    command: Callable[..., None], needs_train: bool = True
+) -> Callable[..., None]:
     """Replace the first parameter by the flags that it stands for: the arguments of a job."""
-    shared = inspect.signature(_job).parameters
+    shared = dict(inspect.signature(_job).parameters)
+    if not needs_train:
+        shared["train"] = shared["train"].replace(default=None)
     _, *own = inspect.signature(command).parameters.values()
 
     @functools.wraps(command)
@@ -34,7 +38,7 @@ def with_training_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 def _job(
     context: typer.Context,
-    train: Annotated[Path, typer.Argument(metavar="TRAIN", help="Text with noisy labels.")],
+    train: Annotated[Path | None, typer.Argument(metavar="TRAIN", help="Text with noisy labels.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="Folder for the results.")],
     dev: Annotated[Path | None, typer.Option(help="Clean labels to choose a network by.")] = None,
     lang: Annotated[str | None, typer.Option(help="Language code, if not the recipe's.")] = None,

@@ -1,22 +1,30 @@
 """What is worth knowing about the corpora before training on them."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 
 from spacy.language import Language
 from spacy.training import Example
 from thinc.api import Config
 
-from ..corpus.tags import labels_in, visible_words
+from ..corpus.tags import labelled_spans, labels_in, visible_words
 from ..errors import NoisyNerError
 from ..log import logger
 from ..training.corpus import Corpus
 from ..training.inputs import resolve_clean_corpus, resolve_corpora
 from .setting_checks import clean_corpus_name
 
+# A clean set of a few dozen sentences hardly ever lacks a type with this share of the entities.
+COMMON_SHARE = 0.1
 
-def read_corpora(config: Config, nlp: Language) -> list[list[Example]]:
-    """The training, dev and clean sets of an interpolated config, each reported and checked."""
+
+def read_corpora(
+    config: Config, nlp: Language, learned: Collection[str] = ()
+) -> list[list[Example]]:
+    """The training, dev and clean sets of an interpolated config, each reported and checked.
+
+    `learned` has the types of the model that the run goes on from.
+    """
     corpora = *resolve_corpora(config), resolve_clean_corpus(config, clean_corpus_name(config))
     sides = []
     for side, corpus in zip(("training", "dev", "clean"), corpora, strict=True):
@@ -28,8 +36,8 @@ def read_corpora(config: Config, nlp: Language) -> list[list[Example]]:
             require_entities(examples, f"The {side} set {path or ''}".strip())
         sides.append(examples)
     train, dev, clean = sides
-    _require_known_labels(train, clean, f"The clean set {getattr(corpora[-1], 'path', '')}")
-    for warning in corpus_warnings([*train, *clean], dev):
+    _refuse_renamed_labels(train, clean, f"The clean set {getattr(corpora[-1], 'path', '')}")
+    for warning in corpus_warnings([*train, *clean], dev, learned):
         logger.warning(f"Warning: {warning}")
     return sides
 
@@ -43,8 +51,13 @@ def require_entities(examples: Sequence[Example], name: str) -> None:
         )
 
 
-def corpus_warnings(train: Sequence[Example], dev: Sequence[Example]) -> Iterator[str]:
+def corpus_warnings(
+    train: Sequence[Example], dev: Sequence[Example], learned: Collection[str] = ()
+) -> Iterator[str]:
     train_labels, dev_labels = (labels_in(e.reference for e in side) for side in (train, dev))
+    if learned and (new := sorted(train_labels.difference(learned))):
+        yield f"The model has only {', '.join(learned)}, and learns {', '.join(new)} beside those."
+    train_labels.update(learned)
     spellings = defaultdict(list)
     for label in sorted(train_labels | dev_labels):
         spellings[label.casefold()].append(label)
@@ -57,10 +70,17 @@ def corpus_warnings(train: Sequence[Example], dev: Sequence[Example]) -> Iterato
         yield f"Only the training set has {', '.join(unmeasured)}: on dev, any found is wrong."
 
 
-def _require_known_labels(train: Sequence[Example], clean: Sequence[Example], name: str) -> None:
-    known, given = (labels_in(example.reference for example in side) for side in (train, clean))
-    if new := sorted(given - known):
+def _refuse_renamed_labels(train: Sequence[Example], clean: Sequence[Example], name: str) -> None:
+    """A clean set may add a type, but not in place of one of the training set's."""
+    known = Counter(span.label_ for span in labelled_spans(example.reference for example in train))
+    given = labels_in(example.reference for example in clean)
+    new = sorted(given - known.keys())
+    lacks_common = any(
+        n >= COMMON_SHARE * known.total() for k, n in known.items() if k not in given
+    )
+    if new and (lacks_common or set(map(str.casefold, new)) & set(map(str.casefold, known))):
         raise NoisyNerError(
             f"{name} has {', '.join(new)}, and the training set has only "
-            f"{', '.join(sorted(known))}. Spell them alike, or add examples to the training set."
+            f"{', '.join(sorted(known))}. Spell them alike. To add a type, give the clean set "
+            "examples of the common ones too."
         )

@@ -15,12 +15,13 @@ from ..errors import InputError
 from ..models.pretrained import encoder_folder, load_pretrained
 from ..output import digest, digest_files
 from . import recipe
+from .earlier_model import EarlierModel
 from .recipe_files import recipe_names
 from .run_folder import DATA, RunFolder
 from .sources import Source, Where, files_read, pipeline_folders
 
 # The keys under which a config names other files than its corpora.
-_FILE_KEYS = ("source", "path", "vectors", "init_tok2vec", "vocab_data")
+_FILE_KEYS = ("source", "path", "vectors", "init_tok2vec", "vocab_data", "from_path")
 _ENCODER_SUFFIXES = (".bin", ".json", ".model", ".safetensors", ".txt")
 
 
@@ -50,6 +51,8 @@ class Plan:
     output: Path
     # The corpora, of "train", "dev" and "clean", that are in memory. The run keeps a copy.
     docs: Mapping[str, Sequence[Doc]] = field(default_factory=dict)
+    # The types of the model that the run goes on from.
+    learned: Sequence[str] = ()
     gpu_id: int = -1
     overwrite: bool = False
     restart: bool = False
@@ -96,6 +99,7 @@ def make_plan(
     output: Where,
     recipe_name: Where,
     clean: Source | None = None,
+    earlier: EarlierModel | None = None,
     **settings: Unpack[TrainingSettings],
 ) -> Plan:
     if unknown := settings.keys() - TrainingSettings.__annotations__.keys():
@@ -112,14 +116,17 @@ def make_plan(
             chosen[f"paths.{side}"] = str(Path(output, DATA, f"{side}.spacy"))
     overrides = {name: value for name, value in chosen.items() if value is not None}
     overrides |= settings.get("overrides", {})
-    config = recipe.load_recipe(fspath(recipe_name), overrides)
+    if earlier:
+        earlier.refuse_changes(overrides, settings)
+        overrides["nlp.lang"] = earlier.lang
+    config = recipe.load_recipe(fspath(recipe_name), overrides, earlier and earlier.put_in)
     encoder, peer = (
         fspath(e or "") for e in (settings.get("encoder"), settings.get("peer_encoder"))
     )
-    encoders = recipe.choose_encoders(config, encoder, peer, overrides)
+    encoders = [] if earlier else recipe.choose_encoders(config, encoder, peer, overrides)
     recipe.set_read_options(config, settings.get("options", NO_OPTIONS))
     terms: Any = {k: v for k, v in settings.items() if k in Plan.__dataclass_fields__}
-    terms |= {"overrides": overrides, "docs": docs}
+    terms |= {"overrides": overrides, "docs": docs, "learned": earlier.labels if earlier else ()}
     return Plan(fspath(recipe_name), config, encoders=encoders, output=Path(output), **terms)
 
 

@@ -2,7 +2,7 @@
 
 import configparser
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -30,10 +30,13 @@ NOISE = "training.before_update.noise"
 WARMUP_EPOCHS = "training.before_update.warmup_epochs"
 
 
-def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
+def load_recipe(
+    recipe: str, overrides: dict[str, Any], adapt: Callable[[Config], None] | None = None
+) -> Config:
     """The recipe with every default filled in, so that an override can reach any setting.
 
     Its variables stay variables, so that the config which a run saves can serve another run.
+    `adapt` may change it before the overrides do.
     """
     with config_errors(recipe):
         config = read_recipe(recipe)
@@ -47,6 +50,8 @@ def load_recipe(recipe: str, overrides: dict[str, Any]) -> Config:
         config.setdefault("nlp", {})["lang"] = _usable_language(lang)
         if config["nlp"].get("tokenizer") == {"@tokenizers": DEFAULT_TOKENIZER}:
             del config["nlp"]["tokenizer"]
+        if adapt:
+            adapt(config)
         sourced = get_sourced_components(config)
         config = load_model_from_config(config, auto_fill=True).config
         config = Config().from_str(config.to_str(interpolate=False), interpolate=False)
@@ -73,8 +78,8 @@ def choose_encoders(
 ) -> list[str]:
     """Name each encoder by an override, a flag or the language, and return those in use."""
     models = [f"components.{name}.model" for name in config["components"]]
-    own = [path for model in models if (path := _encoder_path(config, model))]
-    peer = _encoder_path(config, "training.before_update.peer")
+    own = [path for model in models if (path := encoder_path(config, model))]
+    peer = encoder_path(config, "training.before_update.peer")
     if peer_encoder and not peer:
         raise ConfigError("This recipe has no peer network. Leave out --peer-encoder.")
     if encoder and not own:
@@ -179,7 +184,7 @@ def _usable_language(lang: str) -> str:
     return blank_language(lang)("").lang_
 
 
-def _encoder_path(config: Config, model: str) -> str | None:
+def encoder_path(config: Config, model: str) -> str | None:
     # A wrapper, such as FGM, has the encoder inside it.
     for path in (f"{model}.encoder", f"{model}.encoder.encoder"):
         with suppress(KeyError):

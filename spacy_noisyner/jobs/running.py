@@ -51,7 +51,7 @@ def run_plan(plan: Plan, *, keep_same: bool = False) -> Path:
             blank = load_model_from_config(config)
             log_step, close_log = _resolve_settings(blank)["logger"](blank, sys.stdout, sys.stderr)
             cleanup.callback(close_log)
-            train, dev, _ = corpora = read_corpora(config.interpolate(), blank)
+            train, dev, _ = corpora = read_corpora(config.interpolate(), blank, plan.learned)
         _fit_to_corpus(config, train, plan.overrides)
         identity = fingerprint(config.interpolate(), corpora, plan.digest_of_models())
 

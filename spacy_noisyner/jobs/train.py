@@ -1,8 +1,11 @@
 """`train`: one run of one recipe."""
 
-from typing import Unpack
+from os import PathLike
+from typing import Unpack, cast
 
+from ..errors import InputError
 from ..training.treatments import NoiseSetting
+from .earlier_model import EarlierModel
 from .plan import TrainingSettings, make_plan
 from .recipe import NOISE
 from .results import PipelineResult
@@ -11,22 +14,25 @@ from .sources import Source, Where
 
 
 def train(
-    train: Source,
+    train: Source | None,
     output: Where,
     *,
     recipe: Where = "scdl",
     clean: Source | None = None,
     noise: NoiseSetting | None = None,
+    from_model: Where | None = None,
     **settings: Unpack[TrainingSettings],
 ) -> PipelineResult:
     """Train an entity recogniser on noisy labels. The same call resumes a stopped run.
 
     train: Text with noisy labels: a file, folder or zip in any supported format, or Docs.
+        With `from_model` and `clean` it may be None, and only the clean set's phase runs.
     output: The folder for the results.
     recipe: The name of a recipe, or the path of a config.
-    clean: Trusted labels, on which the model finishes.
-    noise: "missing", "extra" or "little", in place of the recipe's estimate.
-    dev: Clean labels that choose the network, calibrate its confidence and measure it.
+    clean: Trusted labels, which correct the noisy ones and on which the model finishes.
+    noise: "missing", "extra", "little" or "unknown", in place of the recipe's own choice.
+    from_model: A finished run's folder, or a pipeline's folder or name, to go on from.
+    dev: Clean labels that choose the treatment and the network, and calibrate and measure it.
     lang: The language's code, if not the recipe's.
     encoder: A hub name or a folder, in place of the language's encoders.
     peer_encoder: The same, for SCDL's second network alone.
@@ -40,6 +46,13 @@ def train(
     """
     if noise:
         settings["overrides"] = {NOISE: noise, **settings.get("overrides", {})}
-    plan = make_plan(train, output, recipe, clean, **settings)
+    if train is None and not (from_model and clean):
+        raise InputError("Give a training set, or both a model to go on from and a clean set.")
+    earlier = EarlierModel(from_model) if from_model else None
+    # Every noisy text that the clean set has is left out, which then leaves none.
+    if not isinstance(clean, str | PathLike | None):
+        clean = list(clean)
+    noisy = cast(Source, clean if train is None else train)
+    plan = make_plan(noisy, output, recipe, clean, earlier, **settings)
     plan.folder.check(plan.inputs())
     return PipelineResult(run_plan(plan))

@@ -117,10 +117,13 @@ class Tagger(nn.Module):
 
     def add_labels(self, labels: Sequence[str]) -> None:
         """After those that it has, whose weights stay as they are."""
-        old = self.head.state_dict()
-        labels = [*self.tag_set.labels, *(new for new in labels if new not in self.tag_set.labels)]
+        if not (new := [label for label in labels if label not in self.tag_set.labels]):
+            return
+        old, lexicon, labels = self.head.state_dict(), self.lexicon, [*self.tag_set.labels, *new]
         self.head.require_room_for(labels)
         self.initialize_head(labels)
+        if lexicon and self.lexicon:
+            self.lexicon.is_loaded = lexicon.is_loaded
         for name, weight in self.head.state_dict().items():
             weight[tuple(map(slice, old[name].shape))] = old[name]
 

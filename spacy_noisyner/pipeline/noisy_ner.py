@@ -101,12 +101,15 @@ class NoisyNer(base.EntityPipe):
         *,
         nlp: Language | None = None,
         labels: list[str] | None = None,
+        from_path: str | None = None,
     ) -> None:
-        """Load the pretrained encoder, and make a new head.
+        """Load the pretrained encoder and make a new head, or go on from a trained network.
 
         get_examples: Gives the whole training set, in the order of its file.
         nlp: The pipeline. It is not used.
         labels: The types to learn, if not those of the examples.
+        from_path: A saved component's folder, such as `model-best/noisy_ner`. Its network, which
+            must have this one's architecture, keeps its types and gains any new ones.
         """
         validate_get_examples(get_examples, "NoisyNer.initialize")
         labels = labels or sorted(labels_in(example.reference for example in get_examples()))
@@ -117,7 +120,10 @@ class NoisyNer(base.EntityPipe):
             )
         references = (example.reference for example in get_examples())
         self.model.head.warn_of_unlearnable(references, "training set")
-        if isinstance(self.model, Tagger):
+        self.is_going_on = bool(from_path)
+        if from_path:
+            self._go_on_from(Path(from_path), labels)
+        elif isinstance(self.model, Tagger):
             self.model.initialize(labels, self.vocab.lang)
             if self.model.lexicon:
                 examples = list(get_examples())
@@ -175,6 +181,15 @@ class NoisyNer(base.EntityPipe):
         self.calibration = storage.load_calibration(Path(path))
         self.trainer = None
         return self
+
+    def _go_on_from(self, path: Path, labels: Sequence[str]) -> None:
+        if not isinstance(self.model, Tagger):
+            raise NoisyNerError(
+                "A network on a tok2vec goes on by spaCy's `source`, not from_path."
+            )
+        storage.load_tagger(self.model, path)
+        self._require_weights()
+        self.model.add_labels(labels)
 
     def _require_weights(self) -> None:
         if not self.labels:

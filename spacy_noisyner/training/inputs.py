@@ -116,12 +116,16 @@ def require_known_length(training: dict[str, Any]) -> None:
 def read_inputs(
     nlp: Language, component: Trainable, rules: LabelRules, clean_settings: CleanSettings
 ) -> RunInputs:
-    tagger = component.model
-    config, tag_set = nlp.config.interpolate(), tagger.tag_set
+    """Gives the component's network any types that only the clean set has."""
+    config, tagger = nlp.config.interpolate(), component.model
     training, batcher = config["training"], _batcher(config)
     seed = training["seed"] or 0
     train, dev = (list(corpus(nlp)) for corpus in resolve_corpora(config))
     clean = list(resolve_clean_corpus(config, clean_settings.corpus)(nlp))
+    in_train, in_clean = (labels_in(e.reference for e in side) for side in (train, clean))
+    if in_clean - set(tagger.tag_set.labels):
+        tagger.add_labels(sorted(in_clean))
+    tag_set = tagger.tag_set
     n_words = sum(len(visible_words(e.predicted)) for e in without_dev_copies(train, dev))
     clean = without_dev_copies(clean, dev, "clean set")
     # spaCy's loop draws its batches from the corpus as it is, so each batch is cut too.
@@ -143,9 +147,10 @@ def read_inputs(
             "it to 0."
         )
     steps_in_epoch = count_steps_in_epoch(config, train)
-    absent = set(tag_set.labels) - labels_in(example.reference for example in (*train, *clean))
-    keep_absent = _allowing(tag_set, absent if component.is_going_on else set())
-    corpus = [keep_absent(set_aside(passage)) for passage in corpus]
+    known = set(tag_set.labels) if component.is_going_on else in_clean
+    widen_noisy = _allowing(tag_set, known - in_train)
+    widen_clean = _allowing(tag_set, known - in_train - in_clean)
+    corpus = [widen_noisy(set_aside(passage)) for passage in corpus]
     clean_batches = draw_batches(clean, tag_set, batcher, clean_settings.epochs, seed)
     # A type that only dev has comes after the model's own, and counts as missed.
     unlearnable = labels_in(example.reference for example in dev) - set(tag_set.labels)
@@ -157,8 +162,8 @@ def read_inputs(
         records=whole_records(train),
         dev=dev,
         trusted=passages_of([*dev, *clean], TagSet([*tag_set.labels, *sorted(unlearnable)])),
-        clean_batches=[list(map(keep_absent, batch)) for batch in clean_batches],
-        to_passages=lambda examples: [keep_absent(set_aside(p)) for p in without_copies(examples)],
+        clean_batches=[list(map(widen_clean, batch)) for batch in clean_batches],
+        to_passages=lambda examples: [widen_noisy(set_aside(p)) for p in without_copies(examples)],
         own_batches=(batch for _, batch in create_train_batches(nlp, lambda _: train, batcher, 0)),
         steps_in_epoch=steps_in_epoch,
         n_steps=count_steps(training, steps_in_epoch) if corpus else 0,
@@ -180,7 +185,7 @@ def count_steps(training: dict[str, Any], steps_in_epoch: int) -> int:
 
 
 def _allowing(tag_set: TagSet, labels: set[str]) -> Callable[[Passage], Passage]:
-    """Lets any O be one of these types, or a model that goes on without them would unlearn them."""
+    """Lets any O be one of these types, or labels that lack them would teach against them."""
     tags = [tag_set.begin_tag(label) + inside for label in labels for inside in (0, 1)]
 
     def widen(passage: Passage) -> Passage:

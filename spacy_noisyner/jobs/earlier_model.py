@@ -1,0 +1,89 @@
+"""The trained model that `train --from` goes on from, read without loading it."""
+
+from collections.abc import Mapping
+from os import fspath
+from pathlib import Path
+from typing import Any
+
+from spacy.util import dot_to_object, load_config
+from thinc.api import Config
+
+from ..errors import ConfigError, InputError
+from ..log import logger
+from ..pipeline.storage import read_cfg
+from ..training.results import CONFIG, MODEL
+from .recipe import encoder_path
+from .sources import Where, pipeline_folders
+
+# How a network learns is the recipe's to say. What it is stays as it was trained.
+ENCODER_SETTINGS = ("trainable_layers", "attention_dropout", "cache_gb", "bf16", "keep_features")
+HEAD_SETTINGS = ("learn_rate_scale",)
+
+
+class EarlierModel:
+    def __init__(self, run_or_pipeline: Where) -> None:
+        self._name = fspath(run_or_pipeline)
+        folder = _find_pipeline(self._name)
+        self._config = load_config(folder / CONFIG, interpolate=True)
+        self.lang: str = self._config["nlp"]["lang"]
+        self._component = _only_noisy_ner(self._config, self._name)
+        self._folder = folder / self._component
+        model = f"components.{self._component}.model"
+        if not encoder_path(self._config, model) or dot_to_object(self._config, model).get(
+            "lexicon"
+        ):
+            raise InputError(
+                f"{self._name} cannot learn further: it is quantized, has a lexicon, or is built "
+                "on a tok2vec. Go on from the pipeline that was quantized, or train a new one."
+            )
+        self.labels: list[str] = read_cfg(self._folder)["labels"]
+
+    def refuse_changes(self, overrides: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+        if settings.get("encoder") or settings.get("peer_encoder"):
+            raise ConfigError(
+                f"Both networks start as copies of {self._name}. Leave out --encoder and "
+                "--peer-encoder."
+            )
+        if (lang := overrides.get("nlp.lang", self.lang)) != self.lang:
+            raise ConfigError(f"{self._name} is for '{self.lang}', not '{lang}'. Leave out --lang.")
+
+    def put_in(self, config: Config) -> None:
+        """Make a recipe's component this network."""
+        name = _only_noisy_ner(config, "The recipe")
+        model, recipes = f"components.{name}.model", config.copy()
+        config["components"][name] = self._config.copy()["components"][self._component]
+        for path_in, settings in (
+            (lambda each: encoder_path(each, model), ENCODER_SETTINGS),
+            (lambda each: f"{model}.head", HEAD_SETTINGS),
+        ):
+            own, theirs = (dot_to_object(each, path_in(each)) for each in (config, recipes))
+            for key in settings:
+                own.pop(key, None)
+            own |= {key: theirs[key] for key in settings if key in theirs}
+        config["nlp"]["tokenizer"] = self._config["nlp"]["tokenizer"]
+        initialize = config.setdefault("initialize", {}).setdefault("components", {})
+        initialize[name] = {"from_path": str(self._folder)}
+        if others := [each for each in self._config["nlp"]["pipeline"] if each != self._component]:
+            logger.warning(f"Warning: the new pipeline will not have {', '.join(others)}.")
+
+
+def _find_pipeline(name: str) -> Path:
+    """In a run's folder, a pipeline's own, or an installed package."""
+    for folder in pipeline_folders(name):
+        for each in (folder / MODEL, folder, *folder.glob(f"{folder.name}-*")):
+            if (each / CONFIG).is_file() and (each / "vocab").is_dir():
+                return each
+    raise InputError(
+        f"There is no trained model in {name}. Give a finished run's folder, a pipeline's folder, "
+        "or the name of an installed one."
+    )
+
+
+def _only_noisy_ner(config: Config, owner: str) -> str:
+    names = [k for k, block in config["components"].items() if block.get("factory") == "noisy_ner"]
+    if len(names) != 1:
+        raise InputError(
+            f"{owner} has {len(names)} noisy_ner components, and --from needs one. An ensemble "
+            "goes on from one of its members' runs, and spaCy's own `ner` by `spacy train`."
+        )
+    return names[0]
