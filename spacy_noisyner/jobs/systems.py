@@ -20,7 +20,7 @@ def kind_of(nlp: Language) -> str:
     shipped = nlp.meta.get(META_KEY, {})
     if shipped.get("noise") == "little":
         return PLAIN
-    if shipped.get("phase") == WARM_UP:
+    if shipped.get("phase") == WARM_UP or shipped.get("noise") == "unknown":
         return "model"
     callback = nlp.config["training"].get("before_update") or {}
     return KINDS.get(callback.get("@callbacks", ""), "model")

@@ -49,8 +49,8 @@ def train(
     if train is None and not (from_model and clean):
         raise InputError("Give a training set, or both a model to go on from and a clean set.")
     earlier = EarlierModel(from_model) if from_model else None
-    # Every noisy text that the clean set has is left out, which then leaves none.
     if not isinstance(clean, str | PathLike | None):
+        # It may serve twice.
         clean = list(clean)
     noisy = cast(Source, clean if train is None else train)
     plan = make_plan(noisy, output, recipe, clean, earlier, **settings)

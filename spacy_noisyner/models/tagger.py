@@ -123,6 +123,7 @@ class Tagger(nn.Module):
         self.head.require_room_for(labels)
         self.initialize_head(labels)
         if lexicon and self.lexicon:
+            # A run fits it afresh, unless it was loaded.
             self.lexicon.is_loaded = lexicon.is_loaded
         for name, weight in self.head.state_dict().items():
             weight[tuple(map(slice, old[name].shape))] = old[name]

@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..audit.result import Audit
 from ..scoring.comparison import Comparison
+from ..scoring.label_quality import describe_labels
 from .confusions import confusion_rows
 from .curves import plot_curves
 from .findings import findings_of
@@ -39,6 +40,7 @@ def render_report(
         verdict=verdict_of(comparison) if comparison else [],
         confusions=confusion_rows(comparison) if comparison else [],
         on_dev=on_dev,
+        label_quality=[describe_labels(row["labels"]) for row in metrics if "labels" in row],
         plot=plot_curves(metrics),
         findings=findings_of(audit) if audit else None,
     )

@@ -42,7 +42,7 @@ def plot_curves(metrics: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
         "swaps": [x(row["step"]) for row in metrics if "labels_changed" in row],
         "phases": [
             (x(before["step"]), row["phase"])
-            for before, row in pairwise([{"step": 0}, *metrics])
+            for before, row in pairwise([{"step": 0}, *(row for row in metrics if row["step"])])
             if row.get("phase") != before.get("phase")
         ],
     }

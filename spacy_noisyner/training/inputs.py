@@ -56,8 +56,7 @@ class RunInputs:
     @property
     def texts(self) -> list[Words]:
         """All that the networks will read."""
-        dev = [visible_words(example.predicted) for example in self.dev]
-        return [*(passage.words for passage in self.corpus), *self.clean_texts, *dev]
+        return [*(passage.words for passage in self.corpus), *self.clean_texts, *_texts(self.dev)]
 
     @property
     def clean_texts(self) -> list[Words]:
@@ -122,11 +121,13 @@ def read_inputs(
     seed = training["seed"] or 0
     train, dev = (list(corpus(nlp)) for corpus in resolve_corpora(config))
     clean = list(resolve_clean_corpus(config, clean_settings.corpus)(nlp))
+    # `train --from` with no training set gives the clean set as both.
+    is_clean_only = component.is_going_on and _texts(train) == _texts(clean)
     in_train, in_clean = (labels_in(e.reference for e in side) for side in (train, clean))
     if in_clean - set(tagger.tag_set.labels):
         tagger.add_labels(sorted(in_clean))
     tag_set = tagger.tag_set
-    n_words = sum(len(visible_words(e.predicted)) for e in without_dev_copies(train, dev))
+    n_words = sum(map(len, _texts(without_dev_copies(train, dev))))
     clean = without_dev_copies(clean, dev, "clean set")
     # spaCy's loop draws its batches from the corpus as it is, so each batch is cut too.
     copies = Copies(dev, passages_of(clean, tag_set), train)
@@ -135,10 +136,11 @@ def read_inputs(
         return [part for whole in passages_of(examples, tag_set) for part in copies.cut_from(whole)]
 
     labelled = passages_of(train, tag_set)
-    corpus = [part for whole in labelled for part in copies.cut_from(whole)]
+    corpus = [] if is_clean_only else [p for whole in labelled for p in copies.cut_from(whole)]
     if clean:
         tagger.head.warn_of_unlearnable((example.reference for example in clean), "clean set")
-        _report_clean_copies(n_words, sum(map(len, corpus)), component.is_going_on)
+    if clean and not is_clean_only:
+        _report_clean_copies(n_words, sum(map(len, corpus)))
     set_aside = SetAside(rules, corpus, nlp.vocab.lang)
     set_aside.log()
     if training["patience"] and not dev:
@@ -196,9 +198,11 @@ def _allowing(tag_set: TagSet, labels: set[str]) -> Callable[[Passage], Passage]
     return widen if tags else lambda passage: passage
 
 
-def _report_clean_copies(n_words: int, n_left: int, is_going_on: bool) -> None:
-    if not n_left and is_going_on:
-        return
+def _texts(examples: Sequence[Example]) -> list[Words]:
+    return [visible_words(example.predicted) for example in examples]
+
+
+def _report_clean_copies(n_words: int, n_left: int) -> None:
     if not n_left:
         raise NoisyNerError(
             "The clean set has every text of the training set, so no noisy label is left. Train "
