@@ -42,6 +42,9 @@ if TYPE_CHECKING:
     from .jobs.template import init as init
     from .jobs.template import recipe as recipe
     from .jobs.train import train as train
+    from .review.folder import ReviewResult as ReviewResult
+    from .review.session import Review as Review
+    from .review.views import Estimate as Estimate
 
 # The names in each module.
 _NAMES = {
@@ -67,6 +70,9 @@ _NAMES = {
     "jobs.self_train": ["distill", "self_train"],
     "jobs.template": ["init", "recipe"],
     "jobs.train": ["train"],
+    "review.folder": ["ReviewResult"],
+    "review.session": ["Review"],
+    "review.views": ["Estimate"],
 }
 
 if not TYPE_CHECKING:

@@ -13,6 +13,7 @@ LAYERS = [
     "__main__",
     "cli",
     "api",
+    "review",
     "jobs",
     "report",
     "audit",

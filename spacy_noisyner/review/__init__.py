@@ -1,0 +1,1 @@
+"""Reviewing sentences while a quick model learns from the answers."""
