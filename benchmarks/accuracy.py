@@ -1,9 +1,9 @@
 """Train on the public data sets through the command line, and score the result.
 
-    python benchmarks/accuracy.py DATA_DIR wikigold:scdl wikigold:scdl:1 conll03-llm:plain
+    python benchmarks/accuracy.py DATA_DIR wikigold:scdl wikigold:scdl:1 nb-llm:plain
 
-A run is DATA_SET:RECIPE, with :SEED if that is not 0. `noise.py` has the CoNLL03 sets with other
-noise, and VARIANTS the names that can stand for a recipe. Each result is saved as it arrives. A
+A run is DATA_SET:RECIPE, with :SEED if that is not 0. The panel's sets are data sets too, and
+VARIANTS has the names that can stand for a recipe. Each result is saved as it arrives. A
 stopped run resumes, but is then not timed.
 """
 
@@ -13,7 +13,7 @@ from pathlib import Path
 import spacy
 import srsly
 from command import DEV_STRIDE, RESULTS, copy_sentences, load, noisyner, save_entry
-from noise import conll03_sample
+from panel import SETS
 from seqeval.metrics import f1_score
 
 from spacy_noisyner.corpus.reading import read_docs
@@ -34,15 +34,15 @@ VARIANTS = {"no-dev": NO_DEV, "no-merging": UNMERGED, "no-dev-or-merging": NO_DE
 STRICT = ("ents_p", "ents_r", "ents_f")
 
 
-def prepare(name: str, data_dir: Path, work: Path) -> tuple[str, DataFiles]:
-    data_set, _, noise = name.partition("-")
+def prepare(data_set: str, data_dir: Path, work: Path) -> tuple[str, DataFiles]:
+    if data_set not in DATA_SETS:
+        splits = (data_dir / "panel" / data_set / f"{s}.conll" for s in ("train", "dev", "test"))
+        return SETS[data_set].lang, DataFiles(*splits)
     lang, *names = DATA_SETS[data_set]
     train, dev, test, *terms = (data_dir / data_set / file for file in names)
     if terms:
         noisyner("label", train, "--terms", *terms, "--lang", lang, "-o", work / "train.spacy")
         train = work / "train.spacy"
-    if noise:
-        write_docs(conll03_sample(data_dir / data_set, noise), train := work / "train.spacy")
     if data_set == "bc5cdr":
         # Its dev set is as large as its training set, and would take most of the run's time.
         dev = copy_sentences(dev, slice(300), work / "dev.conll")
@@ -82,6 +82,8 @@ def measure(data_set: str, recipe: str, seed: str, args: argparse.Namespace) -> 
     result = {"shipped": {k: v for k, v in meta["noisyner"].items() if k != "fingerprint"}}
     if meta.get("performance"):
         result["dev"] = {key: meta["performance"][key] for key in STRICT}
+    if is_fresh:
+        result["cpu_minutes"] = round(cost.cpu_seconds / 60, 1)
     if is_fresh and not args.untimed:
         result["minutes"] = round(cost.seconds / 60, 1)
         result["peak_gb"] = round(cost.peak_bytes / 1e9, 2)

@@ -59,6 +59,19 @@ def tag_runs(tags: Tags) -> list[tuple[int, int]]:
     return runs
 
 
+def _aligned_labels(example: Example) -> tuple[list[Span], list[bool]]:
+    """The entities and candidates on the tokens of `example.predicted`, and which are O."""
+    true = example.reference
+    if np.array_equal(*(doc.to_array("ORTH") for doc in (example.predicted, true))):
+        # spaCy's alignment would take a sixth of a quick run's steps.
+        return list(labelled_spans([true])), [token.ent_iob_ == "O" for token in true]
+    entities, biluo = example.get_aligned_ents_and_ner()
+    candidates = example.get_aligned_spans_y2x(
+        true.spans.get(CANDIDATES_KEY, []), allow_overlap=True
+    )
+    return [*entities, *candidates], [tag == "O" for tag in biluo]
+
+
 class TagSet:
     """O is tag 0. Each label has an odd tag for B, and the next one for I."""
 
@@ -76,14 +89,11 @@ class TagSet:
     def allowed(self, example: Example) -> Allowed:
         """What the example's labels allow for each visible token of `example.predicted`."""
         doc = example.predicted
-        entities, biluo = example.get_aligned_ents_and_ner()
-        candidates = example.get_aligned_spans_y2x(
-            example.reference.spans.get(CANDIDATES_KEY, []), allow_overlap=True
-        )
+        spans, is_outside = _aligned_labels(example)
         visible = np.array([not is_blank(token.text) for token in doc], dtype=bool)
         allowed = np.zeros((len(doc), len(self)), dtype=bool)
-        allowed[:, OUTSIDE] = [tag == "O" for tag in biluo]
-        for span in (*entities, *candidates):
+        allowed[:, OUTSIDE] = is_outside
+        for span in spans:
             begin = self.begin_tag(span.label_)
             rows = span.start + np.flatnonzero(visible[span.start : span.end])
             allowed[rows[:1], begin] = True

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
@@ -77,6 +78,7 @@ class Plan:
     def digest_of_models(self) -> str:
         """Of the encoders and whatever else the config loads, which a name alone does not fix."""
 
+        @cache
         def digest_of_encoder(name: str) -> str:
             if not Path(name).is_dir():
                 # Loading it completes the download.
