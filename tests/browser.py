@@ -1,4 +1,4 @@
-"""Headless Chromium, cut off from every network."""
+"""Headless Chromium, cut off from everything but the tests' own servers."""
 
 import shutil
 from contextlib import contextmanager
@@ -7,13 +7,14 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 needs_chromium = pytest.mark.skipif(
-    not shutil.which("chromium"), reason="the report's tests need chromium on the PATH"
+    not shutil.which("chromium"), reason="the tests of the pages need chromium on the PATH"
 )
 
 
 @contextmanager
 def chromium():
-    flags = ["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server", "--disable-quic"]
+    hosts = "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    flags = [f"--host-resolver-rules={hosts}", "--no-proxy-server", "--disable-quic"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
 

@@ -178,7 +178,7 @@ def test_new_weights_in_the_encoders_folder_make_another_run():
 
 @pytest.mark.parametrize("name", [each.callback.__name__ for each in app.registered_commands])
 def test_each_command_is_a_function_that_describes_its_arguments(name):
-    function = getattr(api, name)
+    function = api.Review if name == "review" else getattr(api, name)
     for argument in inspect.signature(function).parameters.keys() - {"settings"}:
         assert f"\n    {argument}: " in function.__doc__
 

@@ -22,6 +22,7 @@ from .prepare import prepare
 from .project import project
 from .quantize import quantize
 from .recipe import recipe
+from .review import review
 from .self_train import self_train
 from .train import train
 
@@ -38,6 +39,7 @@ app.command()(init)
 app.command()(recipe)
 app.command()(convert)
 app.command()(label)
+app.command()(review)
 app.command()(prepare)
 app.command(context_settings=CONTEXT_SETTINGS)(train)
 app.command(context_settings=CONTEXT_SETTINGS)(crossval)

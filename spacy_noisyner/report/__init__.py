@@ -20,10 +20,16 @@ def render_report(
     *,
     comparison: Comparison | None = None,
     on_dev: bool = False,
+    measured: Sequence[str] = (),
     metrics: Sequence[dict[str, Any]] = (),
     audit: Audit | None = None,
 ) -> bytes:
-    """`lang` is that of the users' text. With `on_dev`, the scored set also chose the model."""
+    """The page.
+
+    lang: That of the users' text.
+    on_dev: Whether the scored set also chose the model.
+    measured: Sentences that give the scores, where there is no comparison.
+    """
     templates = Environment(
         loader=PackageLoader(__name__, "."),
         autoescape=True,
@@ -40,6 +46,7 @@ def render_report(
         verdict=verdict_of(comparison) if comparison else [],
         confusions=confusion_rows(comparison) if comparison else [],
         on_dev=on_dev,
+        measured=measured,
         label_quality=[describe_labels(row["labels"]) for row in metrics if "labels" in row],
         plot=plot_curves(metrics),
         findings=findings_of(audit) if audit else None,
