@@ -55,26 +55,59 @@ def byte_tokenizer():
     return transformers.RobertaTokenizer(vocab=vocab, merges=merges)
 
 
-def save_encoder(path, family, seed=0):
-    is_roberta = family in ("roberta", "xlm-roberta", "camembert")
-    tokenizer = byte_tokenizer() if is_roberta else wordpiece_tokenizer()
-    config = transformers.AutoConfig.for_model(
-        family,
-        vocab_size=len(tokenizer),
-        hidden_size=32,
-        num_hidden_layers=3,
-        num_attention_heads=2,
-        max_position_embeddings=66,
-        pad_token_id=tokenizer.pad_token_id,
-        **{"hidden_dim" if family == "distilbert" else "intermediate_size": 64},
-    )
+def unmarked_tokenizer():
+    """As Llama's or T5's: it has no token to open a text, to pad it, or for the unknown."""
+    backend = byte_tokenizer().backend_tokenizer
+    backend.post_processor = None
+    return transformers.TokenizersBackend(tokenizer_object=backend, eos_token="</s>")
+
+
+def save_encoder(path, family, seed=0, **settings):
+    tokenizer = TOKENIZERS.get(family, wordpiece_tokenizer)()
+    sizes = {
+        "vocab_size": len(tokenizer),
+        "hidden_size": 32,
+        "num_hidden_layers": 3,
+        "num_attention_heads": 2,
+        "max_position_embeddings": 66,
+        "pad_token_id": tokenizer.pad_token_id,
+        "hidden_dim" if family == "distilbert" else "intermediate_size": 64,
+    }
+    kind = "deberta-v2" if family == "deberta-v3" else family
+    config = transformers.AutoConfig.for_model(kind, **sizes | SETTINGS.get(family, {}) | settings)
     torch.manual_seed(seed)
     model = transformers.AutoModel.from_config(config)
     # Faint positions let what is learned on short sentences carry over to long texts.
-    model.embeddings.position_embeddings.weight.data *= 0.1
+    for name, weight in model.named_parameters():
+        if "position_embeddings" in name:
+            weight.data *= 0.1
     model.save_pretrained(path)
     tokenizer.save_pretrained(path)
     return str(path)
+
+
+TOKENIZERS = {
+    **dict.fromkeys(["roberta", "xlm-roberta", "camembert", "mpnet", "bart"], byte_tokenizer),
+    **dict.fromkeys(["gpt2", "llama", "t5"], unmarked_tokenizer),
+}
+RELATIVE = {
+    "relative_attention": True,
+    "pos_att_type": ["p2c", "c2p"],
+    "position_biased_input": False,
+}
+BUCKETS = {"position_buckets": 16, "norm_rel_ebd": "layer_norm", "share_att_key": True}
+# What sets each family's published models apart, or keeps it small.
+SETTINGS = {
+    "deberta": RELATIVE,
+    "deberta-v2": RELATIVE | BUCKETS | {"conv_kernel_size": 3, "conv_act": "gelu"},
+    "deberta-v3": RELATIVE | BUCKETS,
+    "modernbert": {"local_attention": 8},
+    "albert": {"embedding_size": 16},
+    "convbert": {"embedding_size": 32},
+    "t5": {"d_kv": 16, "d_ff": 64, "num_decoder_layers": 1},
+    "bart": {"encoder_ffn_dim": 64, "decoder_layers": 1, "decoder_attention_heads": 2},
+    "longformer": {"attention_window": [8, 8, 8]},
+}
 
 
 def architecture(kind, **settings):

@@ -6,6 +6,7 @@ from thinc.api import Model
 from ..errors import NoisyNerError
 from .encoder import Pooling, SavedEncoder
 from .heads import BiLSTMCRFHead, ConvolutionHead, CRFHead, Head, LinearHead
+from .pretrained import Layers
 from .quantized import QuantizedEncoder
 from .span_head import Context, SpanHead
 from .tagger import Tagger
@@ -37,7 +38,7 @@ def build_tok2vec_tagger(tok2vec: Model, head: Head) -> Tok2VecTagger:
 @registry.architectures("spacy-noisyner.TransformerEncoder.v1")
 def build_transformer_encoder(
     name: str = "auto",
-    layers: int | None = None,
+    layers: Layers = None,
     trainable_layers: int | None = 4,
     window: int = 128,
     attention_dropout: float = 0.0,
@@ -49,10 +50,10 @@ def build_transformer_encoder(
     context: int | None = None,
     keep_features: bool = False,
 ) -> TransformerEncoder:
-    """A pretrained transformer of the BERT family.
+    """A pretrained transformer: any of text that `AutoModel` loads without remote code.
 
     name: A model on huggingface.co or a folder. "auto" and "auto-small" follow the language.
-    layers: Keep at most this many, from the bottom. None keeps all.
+    layers: Keep at most this many, from the bottom. None is all, and "auto" two thirds, or 8.
     trainable_layers: Train at most this many, from the top. None trains all, and the embeddings.
     window: The wordpieces in one input, up to the model's own limit.
     attention_dropout: The rate in attention. All other dropout follows `training.dropout`.

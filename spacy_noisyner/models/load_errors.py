@@ -33,11 +33,16 @@ def explain(folder: Path | None, error: Exception) -> str:
         return fault
     if needed := re.search("|".join(PACKAGES), str(error).lower()):
         return f"Its tokenizer needs more packages. Run: pip install {PACKAGES[needed[0]]}"
-    cause = str(error).strip().partition("\n")[0]
+    if "trust_remote_code" in str(error):
+        return "It needs code of its own, which is never run. Choose one that transformers knows."
     return (
         "Give the name of a model on huggingface.co (its first use needs a connection), or a "
-        f"folder that holds a saved model and its tokenizer. The cause: {cause}"
+        f"folder that holds a saved model and its tokenizer. The cause: {first_line(error)}"
     )
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
 
 
 def _faults_of(folder: Path) -> Iterator[str]:

@@ -37,5 +37,5 @@ def speed_up(layers: nn.Module) -> None:
     if not (torch.backends.mkldnn.is_available() and outruns_mkl()):
         return
     for name, layer in list(layers.named_modules()):
-        if isinstance(layer, nn.Linear) and layer.in_features >= NARROWEST:
+        if type(layer) is nn.Linear and layer.in_features >= NARROWEST:
             layers.set_submodule(name, OneDNNLinear(layer))

@@ -1,23 +1,32 @@
-"""Loading and saving a Hugging Face transformer, and running it without padding."""
+"""Loading and saving a Hugging Face transformer."""
 
+import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import reduce
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, Literal
 
 import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
 from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
-from torch import Tensor, nn
+from torch import nn
 
 from ..errors import NoisyNerError
-from .load_errors import explain
+from .half_precision import compact_state
+from .load_errors import explain, first_line
+from .packed_stack import FAMILIES, PackedStack
+from .padded_stack import PaddedStack
+from .stack import Stack
 
-FAMILIES = ("bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta")
-PACKED_ATTENTION = "noisyner_packed"
+# How many to keep, from the first: "auto" is two thirds but at least 8, and None is all.
+Layers = int | Literal["auto"] | None
+FEWEST_AUTO_LAYERS = 8
+# Without this, transformers asks at the terminal whether to run a model's own code.
+NO_REMOTE_CODE = {"trust_remote_code": False}
 LOCAL_ENCODER = "(a local folder)"
 CAPITALISED_WORD = re.compile("[A-Z][a-z]+")
 
@@ -65,18 +74,22 @@ def public_name(name: str) -> str:
     return name if encoder_folder(name) not in (None, Path(name)) else LOCAL_ENCODER
 
 
-def load_pretrained(source: str | Path, max_layers: int | None) -> tuple[Any, Any]:
+def load_pretrained(source: str | Path, max_layers: Layers) -> tuple[Any, Any]:
     """The tokenizer and the transformer, in fp32, on thinc's current device.
 
     source: A folder, or a model on huggingface.co.
-    max_layers: How many layers to keep, from the first. None keeps them all.
+    max_layers: How many layers to keep, from the first.
     """
     if source == LOCAL_ENCODER:
         raise NoisyNerError(
             "A saved pipeline's config does not keep the path of its encoder. Set the encoder's "
             "name, or train from the config.cfg in the run's folder."
         )
-    loaders = {"model_cls": _TransformerLoader(max_layers), "tokenizer_cls": _TokenizerLoader}
+    loaders = {
+        "config_cls": SimpleNamespace(from_pretrained=partial(_load_config, max_layers)),
+        "model_cls": SimpleNamespace(from_pretrained=_load_transformer),
+        "tokenizer_cls": SimpleNamespace(from_pretrained=_load_cased_tokenizer),
+    }
     try:
         with _quiet_transformers():
             loaded = huggingface_from_pretrained(source, {}, {}, **loaders)
@@ -88,9 +101,24 @@ def load_pretrained(source: str | Path, max_layers: int | None) -> tuple[Any, An
     return _with_vocabulary(loaded.tokenizer, source), loaded.transformer
 
 
+def stack_of(transformer: Any, source: str | Path) -> Stack:
+    model_type = transformer.config.model_type
+    if model_type in FAMILIES:
+        return PackedStack(transformer)
+    try:
+        with _quiet_transformers():
+            return PaddedStack(transformer)
+    except Exception as error:  # A model of images or speech may fail in any way.
+        raise NoisyNerError(
+            f"The encoder '{source}' is a {model_type} model, which gives no vectors for "
+            f"wordpieces alone. Choose a model of text. The cause: {first_line(error)}"
+        ) from error
+
+
 def load_tokenizer(path: Path) -> Any:
     with _quiet_transformers():
-        return _with_vocabulary(transformers.AutoTokenizer.from_pretrained(path), path)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(path, **NO_REMOTE_CODE)
+    return _with_vocabulary(tokenizer, path)
 
 
 def _with_vocabulary(tokenizer: Any, source: str | Path) -> Any:
@@ -100,129 +128,64 @@ def _with_vocabulary(tokenizer: Any, source: str | Path) -> Any:
     return tokenizer
 
 
-def save_pretrained(path: Path, *parts: Any) -> None:
+def save_pretrained(path: Path, tokenizer: Any, transformer: Any = None) -> None:
     with _quiet_transformers():
-        for part in parts:
-            part.save_pretrained(path)
+        tokenizer.save_pretrained(path)
+        if transformer is not None:
+            # In one file, however large.
+            state = compact_state(transformer)
+            transformer.save_pretrained(path, state_dict=state, max_shard_size="1TB")
 
 
-def layers_of(transformer: Any) -> nn.ModuleList:
-    is_distilbert = transformer.config.model_type == "distilbert"
-    return (transformer.transformer if is_distilbert else transformer.encoder).layer
+def _load_cased_tokenizer(source: str) -> Any:
+    """`AutoTokenizer` lower-cases for any BERT that does not say otherwise."""
+    from transformers.models.auto.tokenization_auto import get_tokenizer_config
+
+    load = partial(transformers.AutoTokenizer.from_pretrained, source, **NO_REMOTE_CODE)
+    tokenizer = load()
+    if (
+        getattr(tokenizer, "do_lower_case", False)
+        and any(map(CAPITALISED_WORD.fullmatch, tokenizer.get_vocab()))
+        and "do_lower_case" not in get_tokenizer_config(source)
+    ):
+        return load(do_lower_case=False)
+    return tokenizer
 
 
-def first_position(transformer: Any) -> int:
-    """RoBERTa counts positions from after its padding index, and BERT from 0."""
-    return getattr(transformer.embeddings, "padding_idx", -1) + 1
+def _load_config(max_layers: Layers, source: str, **settings: Any) -> Any:
+    """With only the layers kept, so that no others are loaded."""
+    config = transformers.AutoConfig.from_pretrained(source, **NO_REMOTE_CODE, **settings)
+    text = config.get_text_config()
+    depth = getattr(text, "num_hidden_layers", 0)
+    if max_layers == "auto":
+        max_layers = max(FEWEST_AUTO_LAYERS, math.ceil(depth * 2 / 3))
+    if max_layers is not None and max_layers < depth:
+        # A few models work their depth out from other settings, and keep it.
+        with suppress(NotImplementedError):
+            text.num_hidden_layers = max_layers
+            # Such as ModernBERT's kind of attention for each layer.
+            for name, value in vars(text).items():
+                if isinstance(value, list) and len(value) == depth:
+                    setattr(text, name, value[:max_layers])
+    return config
 
 
-def embed(transformer: Any, ids: Tensor, positions: Tensor) -> Tensor:
-    positions = positions + first_position(transformer)
-    hidden = transformer.embeddings(input_ids=ids[None], position_ids=positions[None])[0]
-    if hasattr(transformer, "embeddings_project"):
-        return transformer.embeddings_project(hidden)
-    return hidden
-
-
-def run_layers(
-    layers: Iterable[nn.Module], hidden: Tensor, n_mixed: int = 1, **attention_inputs: Any
-) -> Tensor:
-    """The sum of `n_mixed` outputs: the last, and every second one below it."""
-    # Each process needs this, and a worker may have got the encoder without loading it.
-    register_packed_attention()
-    outputs = [hidden.unsqueeze(0)]
-    for layer in layers:
-        outputs.append(layer(outputs[-1], **attention_inputs))
-    return reduce(torch.add, outputs[::-2][:n_mixed]).squeeze(0)
-
-
-def window_mask(positions: Tensor) -> Tensor:
-    """Lets each wordpiece of a row attend to its own window alone."""
-    windows = (positions == 0).cumsum(dim=0)
-    return torch.where(windows[:, None] == windows, 0.0, -1e9)[None, None]
-
-
-def packed_attention(
-    module: nn.Module,
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    attention_mask: Tensor | None,
-    *,
-    window_lengths: Sequence[int] = (),
-    dropout: float,
-    scaling: float,
-    **kwargs: Any,
-) -> tuple[Tensor, None]:
-    """Attention within each of the windows that lie end to end in one row.
-
-    An exported graph cannot loop over the windows, and a GPU is slow to, so those give a mask in
-    place of their lengths.
-    """
-    attend = nn.functional.scaled_dot_product_attention
-    if attention_mask is not None:
-        output = attend(query, key, value, attention_mask, dropout_p=dropout, scale=scaling)
-        return output.transpose(1, 2), None
-    # Short windows are quicker in fp32 than in bf16.
-    parts = (x.float().split(window_lengths, dim=2) for x in (query, key, value))
-    windows = zip(*parts, strict=True)
-    with torch.autocast("cpu", enabled=False):
-        outputs = [attend(q, k, v, dropout_p=dropout, scale=scaling) for q, k, v in windows]
-    return torch.cat([output.transpose(1, 2) for output in outputs], dim=1), None
-
-
-def register_packed_attention() -> None:
-    # Not done on import: transformers takes seconds to load its model code.
-    transformers.AttentionInterface.register(PACKED_ATTENTION, packed_attention)
-
-
-class _TokenizerLoader:
-    """Stands in for `AutoTokenizer`, which lower-cases for any BERT that does not say otherwise."""
-
-    @staticmethod
-    def from_pretrained(source: str) -> Any:
-        from transformers.models.auto.tokenization_auto import get_tokenizer_config
-
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source)
-        if (
-            getattr(tokenizer, "do_lower_case", False)
-            and any(map(CAPITALISED_WORD.fullmatch, tokenizer.get_vocab()))
-            and "do_lower_case" not in get_tokenizer_config(source)
-        ):
-            return transformers.AutoTokenizer.from_pretrained(source, do_lower_case=False)
-        return tokenizer
-
-
-class _TransformerLoader:
-    """Stands in for `AutoModel`, to load only the layers kept and to check what arrives."""
-
-    def __init__(self, max_layers: int | None) -> None:
-        self.max_layers = max_layers
-
-    def from_pretrained(self, source: str, config: Any) -> Any:
-        if config.model_type not in FAMILIES:
-            raise NoisyNerError(
-                f"The encoder '{source}' is a {config.model_type} model. "
-                f"Choose one of these kinds: {', '.join(FAMILIES)}."
-            )
-        if self.max_layers is not None:
-            config.num_hidden_layers = min(config.num_hidden_layers, self.max_layers)
-        register_packed_attention()
-        transformer, report = transformers.AutoModel.from_pretrained(
-            source, config=config, dtype=torch.float32, output_loading_info=True
+def _load_transformer(source: str, config: Any) -> Any:
+    transformer, report = transformers.AutoModel.from_pretrained(
+        source, config=config, dtype=torch.float32, output_loading_info=True, **NO_REMOTE_CODE
+    )
+    for unused in ("pooler", "decoder") if config.is_encoder_decoder else ("pooler",):
+        if hasattr(transformer, unused):
+            setattr(transformer, unused, nn.Identity())
+    if missing := sorted(transformer.state_dict().keys() & report["missing_keys"]):
+        raise NoisyNerError(
+            f"The encoder '{source}' lacks {len(missing)} of its weights, such as "
+            f"{missing[0]}. Download or save it again."
         )
-        missing = sorted(key for key in report["missing_keys"] if not key.startswith("pooler."))
-        if missing:
-            raise NoisyNerError(
-                f"The encoder '{source}' lacks {len(missing)} of its weights, such as "
-                f"{missing[0]}. Download or save it again."
-            )
-        transformer.pooler = None
-        # They are mapped from the file, and would change with it.
-        for weight in (*transformer.parameters(), *transformer.buffers()):
-            weight.data = weight.data.clone()
-        transformer.config._attn_implementation = PACKED_ATTENTION
-        return transformer
+    # They are mapped from the file, and would change with it.
+    for weight in (*transformer.parameters(), *transformer.buffers()):
+        weight.data = weight.data.clone()
+    return transformer
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from ..errors import NoisyNerError
 from ..extras import import_extra
 from . import pretrained
 from .encoder import Pooling, SavedEncoder
+from .load_errors import first_line
 from .wordpieces import Window, WindowSplitter, ids_and_positions
 
 GRAPH = "model.onnx"
@@ -51,7 +52,7 @@ class QuantizedEncoder(SavedEncoder):
         except NoisyNerError:
             raise
         except Exception as error:  # ONNX Runtime's errors have no base class of their own.
-            cause = str(error).strip().partition("\n")[0]
+            cause = first_line(error)
             raise NoisyNerError(f"{path} is damaged ({cause}). Copy the pipeline again.") from error
 
     def to_disk(self, path: Path) -> None:

@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..errors import NoisyNerError
 from ..extras import import_extra
-from . import pretrained
+from .packed_stack import FAMILIES, PackedStack, run_layers, window_mask
 from .quantized import INPUTS, QuantizedEncoder
 from .transformer import TransformerEncoder
 from .wordpieces import Window
@@ -31,6 +32,11 @@ class _Input(NamedTuple):
 
 def quantize_encoder(encoder: TransformerEncoder) -> QuantizedEncoder:
     """This uses up `encoder`, whose layers are replaced in place."""
+    if not isinstance(encoder.stack, PackedStack):
+        raise NoisyNerError(
+            f"A {encoder.transformer.config.model_type} encoder cannot be quantized: only "
+            f"{', '.join(FAMILIES)} can. For a smaller and faster model, run `noisyner distill`."
+        )
     for module in ("onnx", "onnxscript", "onnxruntime"):
         import_extra(module, "onnx")
     encoder.requires_grad_(False).eval()
@@ -39,7 +45,7 @@ def quantize_encoder(encoder: TransformerEncoder) -> QuantizedEncoder:
     quantized = QuantizedEncoder(
         encoder.split.size, settings.normalize, settings.pooling, settings.context
     )
-    row = _Row(encoder.transformer, settings.mixed_layers)
+    row = _Row(encoder.stack, settings.mixed_layers)
     quantized.hold(_export(row.eval()), encoder.tokenizer)
     return quantized
 
@@ -54,16 +60,11 @@ def _sample_inputs(encoder: TransformerEncoder) -> dict[nn.Module, _Input]:
         inputs[layer] = _Input(mean, (hidden if mean is None else hidden - mean).abs().amax(dim=0))
 
     ids = np.random.default_rng(0).integers(len(encoder.tokenizer), size=(32, 32)).tolist()
-    cls, sep, room = (
-        encoder.tokenizer.cls_token_id,
-        encoder.tokenizer.sep_token_id,
-        encoder.split.size - 2,
-    )
     with ExitStack() as hooks:
         for layer in encoder.layers.modules():
             if isinstance(layer, nn.Linear):
                 hooks.enter_context(layer.register_forward_pre_hook(note))
-        encoder.encode_row([Window((cls, *pieces[:room], sep)) for pieces in ids])
+        encoder.encode_row([Window(encoder.split.framed(pieces)) for pieces in ids])
     return inputs
 
 
@@ -156,16 +157,14 @@ def _replace_layers(parent: nn.Module, inputs: dict[nn.Module, _Input]) -> None:
 
 
 class _Row(nn.Module):
-    def __init__(self, transformer: Any, n_mixed: int) -> None:
+    def __init__(self, stack: PackedStack, n_mixed: int) -> None:
         super().__init__()
-        self.transformer = transformer
-        self.n_mixed = n_mixed
+        self.transformer = stack.transformer
+        self.stack, self.n_mixed = stack, n_mixed
 
     def forward(self, ids: Tensor, positions: Tensor) -> Tensor:
-        mask = pretrained.window_mask(positions)
-        hidden = pretrained.embed(self.transformer, ids, positions)
-        layers = pretrained.layers_of(self.transformer)
-        return pretrained.run_layers(layers, hidden, self.n_mixed, attention_mask=mask)
+        hidden, mask = self.stack.embed(ids, positions), window_mask(positions)
+        return run_layers(self.stack.layers, hidden, self.n_mixed, attention_mask=mask)
 
 
 def _export(row: _Row) -> bytes:

@@ -1,7 +1,7 @@
 """The encoder that trains: a Hugging Face transformer, whose lower layers may be frozen."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,11 @@ from ..corpus.tags import Words
 from ..errors import require_at_least, require_saved
 from ..output import digest
 from . import onednn, pretrained
-from .devices import has_bf16, to_device
+from .devices import has_bf16
 from .encoder import Pooling, SavedEncoder
 from .frozen_cache import FrozenCache
-from .wordpieces import Window, WindowSplitter, ids_and_positions
+from .half_precision import round_frozen
+from .wordpieces import Window, WindowSplitter
 
 LEAST = {
     "layers": 1,
@@ -28,12 +29,13 @@ LEAST = {
 }
 # In a narrower encoder, the casts cost a CPU more than the products gain.
 NARROWEST_FOR_BF16 = 256
+ATTENTION_DROPOUTS = ("attention.self.dropout", "attention.dropout", "attn.dropout", "attn_dropout")
 
 
 @dataclass(frozen=True)
 class EncoderSettings:
     name: str
-    layers: int | None
+    layers: pretrained.Layers
     trainable_layers: int | None
     window: int
     attention_dropout: float
@@ -47,7 +49,8 @@ class EncoderSettings:
 
     def __post_init__(self) -> None:
         for setting, least in LEAST.items():
-            require_at_least(f"encoder.{setting}", getattr(self, setting), least)
+            if (value := getattr(self, setting)) != "auto":
+                require_at_least(f"encoder.{setting}", value, least)
 
 
 class TransformerEncoder(SavedEncoder):
@@ -66,6 +69,7 @@ class TransformerEncoder(SavedEncoder):
     def initialize(self, lang: str) -> None:
         self.name = pretrained.resolve_encoder_name(self.settings.name, lang)
         self._load(self.name, self.settings.layers)
+        round_frozen(self.transformer)
 
     def from_disk(self, path: Path) -> None:
         # transformers would fall back on a pickle.
@@ -82,7 +86,7 @@ class TransformerEncoder(SavedEncoder):
 
     @property
     def layers(self) -> nn.ModuleList:
-        return pretrained.layers_of(self.transformer)
+        return self.stack.layers
 
     @property
     def is_frozen(self) -> bool:
@@ -91,8 +95,8 @@ class TransformerEncoder(SavedEncoder):
     @property
     def embedding(self) -> nn.Module:
         """The module whose output FGM perturbs: the last one below what trains, or the first."""
-        if self.settings.trainable_layers is None:
-            return self.transformer.embeddings.word_embeddings
+        if self._runs_whole:
+            return self.stack.word_embeddings
         return self._trainable_input
 
     @property
@@ -101,6 +105,7 @@ class TransformerEncoder(SavedEncoder):
         is_worth_it = self.is_in_run and self.width >= NARROWEST_FOR_BF16
         return (
             self.settings.bf16
+            and self.stack.takes_bf16
             and has_bf16(self.device)
             and (is_worth_it or self.device.type != "cpu")
         )
@@ -121,38 +126,49 @@ class TransformerEncoder(SavedEncoder):
         trained = self.transformer if embeddings_train else self.layers[self.n_frozen :]
         for name, module in trained.train().named_modules():
             if isinstance(module, nn.Dropout):
-                on_attention = name.endswith(("attention.self.dropout", "attention.dropout"))
+                on_attention = name.endswith(ATTENTION_DROPOUTS)
                 module.p = self.settings.attention_dropout if on_attention else dropout
 
     def encode_row(self, row: list[Window]) -> Tensor:
-        hidden = self._trainable_input(self._cache.recall(row, self._compute_frozen, self.device))
-        if self.is_frozen:
-            return hidden
-        return self._run(self.layers[self._n_cached :], hidden, row, self.settings.mixed_layers)
+        hidden = None
+        if not self._runs_whole:
+            recalled = self._cache.recall(row, self._compute_frozen, self.device)
+            hidden = self._trainable_input(recalled)
+            if self.is_frozen:
+                return hidden
+        with self._precision():
+            return self.stack.output(row, self.settings.mixed_layers, self._n_cached, hidden)
 
     def remember(self, texts: Sequence[Words]) -> Iterator[float]:
-        windows = self.windows(texts if self._n_cached else ())
+        windows = self.stack.in_quickest_order(self.windows(texts if self._n_cached else ()))
         return self._cache.remember(windows, self._compute_frozen, self.pieces_in_row)
 
-    def _load(self, source: str | Path, max_layers: int | None) -> None:
-        self.tokenizer, self.transformer = pretrained.load_pretrained(source, max_layers)
-        onednn.speed_up(self.layers)
-        positions = self.transformer.config.max_position_embeddings
-        window = min(self.settings.window, positions - pretrained.first_position(self.transformer))
+    def _load(self, source: str | Path, max_layers: pretrained.Layers) -> None:
         settings = self.settings
+        self.tokenizer, self.transformer = pretrained.load_pretrained(source, max_layers)
+        self.stack = pretrained.stack_of(self.transformer, source)
+        self.width = self.stack.width
+        window = min(settings.window, self.stack.longest_window)
         self.split = WindowSplitter(self.tokenizer, window, settings.normalize, settings.context)
-        self.width = self.transformer.config.hidden_size
         kept_as = self._identity if settings.keep_features else None
         self._cache = FrozenCache(self.width, settings.cache_gb, kept_as)
-        self.n_frozen = 0
-        if settings.trainable_layers is not None:
-            self.n_frozen = max(0, len(self.layers) - settings.trainable_layers)
-            self.transformer.requires_grad_(False)
-            self.layers[self.n_frozen :].requires_grad_(True)
-        # The cache holds one vector a wordpiece: the whole mix, or what comes before any of it.
-        lowest_mixed = min(range(len(self.layers), -1, -2)[: settings.mixed_layers])
-        self._n_cached = self.n_frozen if self.is_frozen else min(self.n_frozen, lowest_mixed)
+        self._freeze(settings.trainable_layers)
+        onednn.speed_up(self.layers)
         self.eval()
+
+    def _freeze(self, n_trainable: int | None) -> None:
+        layers = self.layers
+        self.n_frozen = 0
+        if n_trainable is not None:
+            self.transformer.requires_grad_(False)
+            layers[max(0, len(layers) - n_trainable) :].requires_grad_(True)
+            # Where layers share their weights, none is frozen unless all are.
+            self.n_frozen = sum(not next(layer.parameters()).requires_grad for layer in layers)
+        # The cache holds one vector a wordpiece: the whole mix, or what comes before any of it.
+        lowest_mixed = min(range(len(layers), -1, -2)[: self.settings.mixed_layers])
+        start = self.n_frozen if self.is_frozen else min(self.n_frozen, lowest_mixed)
+        can_start = self.is_frozen or (n_trainable is not None and self.stack.can_start_at(start))
+        self._runs_whole, self._n_cached = not can_start, start if can_start else 0
 
     def _identity(self) -> str:
         """Of all that the cached vectors depend on, apart from the wordpieces."""
@@ -163,18 +179,11 @@ class TransformerEncoder(SavedEncoder):
         return digest([repr(settings).encode(), config.encode(), *weights])
 
     def _compute_frozen(self, row: list[Window]) -> Tensor:
-        ids, positions = to_device(ids_and_positions(row), self.device)
-        hidden = pretrained.embed(self.transformer, ids, positions)
-        n_mixed = self.settings.mixed_layers if self.is_frozen else 1
-        return self._run(self.layers[: self._n_cached], hidden, row, n_mixed)
+        with self._precision():
+            if self.is_frozen:
+                return self.stack.output(row, self.settings.mixed_layers)
+            return self.stack.input_of(self._n_cached, row)
 
-    def _run(
-        self, layers: nn.ModuleList, hidden: Tensor, row: list[Window], n_mixed: int
-    ) -> Tensor:
-        attention: dict[str, Any] = {"window_lengths": [len(window) for window in row]}
-        if not hidden.is_cpu:
-            positions = to_device(ids_and_positions(row)[1], self.device)
-            attention = {"attention_mask": pretrained.window_mask(positions)}
+    def _precision(self) -> AbstractContextManager[Any]:
         # bf16 has the range of fp32, so the loss needs no scaling.
-        with torch.autocast(self.device.type, torch.bfloat16) if self.uses_bf16 else nullcontext():
-            return pretrained.run_layers(layers, hidden, n_mixed, **attention).float()
+        return torch.autocast(self.device.type, torch.bfloat16) if self.uses_bf16 else nullcontext()

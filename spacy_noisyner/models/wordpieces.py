@@ -36,6 +36,12 @@ def ids_and_positions(row: Sequence[Window]) -> NDArray[np.int64]:
     return np.array([ids, [i for window in row for i in range(len(window))]], dtype=np.int64)
 
 
+def _first_id(tokenizer: Any, *roles: str) -> tuple[int, ...]:
+    """That of the first of these special tokens that the tokenizer has, if it has any."""
+    ids = (getattr(tokenizer, f"{role}_token_id") for role in roles)
+    return tuple(each for each in ids if each is not None)[:1]
+
+
 class WindowSplitter:
     """Gives each word to exactly one window, with context from its neighbours on both sides."""
 
@@ -49,12 +55,14 @@ class WindowSplitter:
             self._tokenizer = Tokenizer.from_str(backend.to_str())
             self._tokenizer.no_padding()
             self._tokenizer.no_truncation()
-        self._cls, self._sep = hf_tokenizer.cls_token_id, hf_tokenizer.sep_token_id
-        self._unknown = hf_tokenizer.unk_token_id
+        # T5 has no marker to open with, and Llama no unknown piece.
+        self._before = _first_id(hf_tokenizer, "cls", "bos")
+        self._after = _first_id(hf_tokenizer, "sep", "eos")
+        (self._unknown,) = _first_id(hf_tokenizer, "unk", "pad", "eos") or (0,)
         self._markers = set(hf_tokenizer.all_special_ids)
         self._normalize = normalize
         self.size = size
-        self._room = size - 2
+        self._room = size - len(self._before) - len(self._after)
         self._context = size // 8 if context is None else min(context, size // 4)
         self._core = self._room - 2 * self._context
         self._pieces: dict[str, list[int]] = {}
@@ -75,15 +83,19 @@ class WindowSplitter:
                 last = len(words)
             else:
                 last = bisect_right(starts, left + self._room - self._context) - 1
+            shift = len(self._before) - left
+            word_starts = tuple(start + shift for start in starts[first:last])
             windows.append(
                 Window(
-                    ids=(self._cls, *ids[left : left + self._room], self._sep),
-                    word_starts=tuple(start - left + 1 for start in starts[first:last]),
-                    words_end=starts[last] - left + 1,
+                    self.framed(ids[left : left + self._room]), word_starts, starts[last] + shift
                 )
             )
             first = last
         return windows
+
+    def framed(self, ids: Sequence[int]) -> tuple[int, ...]:
+        """As many as fit in a window, between the markers that open and close one."""
+        return (*self._before, *ids[: self._room], *self._after)
 
     def _tokenize(self, word: str) -> list[int]:
         if len(self._pieces) >= MAX_REMEMBERED_WORDS:

@@ -6,7 +6,7 @@ import spacy
 import torch
 
 from spacy_noisyner.corpus.passages import Passage
-from spacy_noisyner.models import pretrained, transformer
+from spacy_noisyner.models import packed_stack, transformer
 from spacy_noisyner.models.devices import to_device
 from spacy_noisyner.training.merging import MergingPhase
 from spacy_noisyner.training.phase import Ramp, SupervisedPhase
@@ -45,11 +45,11 @@ def test_learning_stays_on_the_device_and_reads_nothing_back(bert, head):
 def test_the_gpus_masked_attention_is_the_cpus_loop():
     torch.manual_seed(0)
     inputs = None, *torch.randn(3, 1, 2, 5, 4)
-    mask = pretrained.window_mask(torch.tensor([0, 1, 2, 0, 1]))
+    mask = packed_stack.window_mask(torch.tensor([0, 1, 2, 0, 1]))
 
     def attend(mask, dropout):
         settings = {"window_lengths": [3, 2], "dropout": dropout, "scaling": 0.5}
-        return pretrained.packed_attention(*inputs, mask, **settings)[0]
+        return packed_stack.packed_attention(*inputs, mask, **settings)[0]
 
     torch.testing.assert_close(attend(mask, 0.0), attend(None, 0.0))
     assert not torch.allclose(attend(mask, 0.5), attend(mask, 0.0))
@@ -78,13 +78,13 @@ def test_only_the_encoder_runs_in_bf16_and_on_a_cpu_only_in_a_run(bert, monkeypa
 def test_a_run_learns_in_bf16_unless_told_not_to(make_job, tmp_path, monkeypatch, bf16):
     monkeypatch.setattr(transformer, "has_bf16", lambda device: True)
     monkeypatch.setattr(transformer, "NARROWEST_FOR_BF16", 1)
-    run_layers, seen = transformer.pretrained.run_layers, set()
+    run_layers, seen = packed_stack.run_layers, set()
 
     def watched(*arguments, **settings):
         seen.add(torch.is_autocast_enabled("cpu"))
         return run_layers(*arguments, **settings)
 
-    monkeypatch.setattr(transformer.pretrained, "run_layers", watched)
+    monkeypatch.setattr(packed_stack, "run_layers", watched)
     overrides = {"components.noisy_ner.model.encoder.bf16": bf16, "training.max_epochs": 10}
     nlp = spacy.load(train_recipe(make_job(tmp_path, overrides, recipe="plain")))
     assert seen == {bf16}

@@ -11,8 +11,9 @@ from safetensors.torch import load_file, save_file
 
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.models.architectures import build_transformer_encoder
+from spacy_noisyner.models.frozen_cache import OVERHEAD
+from spacy_noisyner.models.packed_stack import FAMILIES
 from spacy_noisyner.models.pretrained import (
-    FAMILIES,
     encoder_folder,
     public_name,
     resolve_encoder_name,
@@ -46,6 +47,20 @@ def test_packed_output_equals_the_stock_model_on_each_text_alone(family, tmp_pat
     packed = load(name, layers=2, trainable_layers=1)(TEXTS)
 
     torch.testing.assert_close(packed, torch.cat(expected))
+
+
+@pytest.mark.parametrize(("depth", "kept"), [(3, 3), (9, 8), (12, 8), (22, 15), (24, 16)])
+def test_auto_keeps_two_thirds_of_the_layers_and_at_least_8(depth, kept, tmp_path):
+    name = toy.save_encoder(tmp_path, "bert", num_hidden_layers=depth)
+    assert len(load(name, layers="auto").layers) == kept
+
+
+def test_auto_shares_kept_features_with_the_number_that_it_comes_to(tmp_path):
+    name = toy.save_encoder(tmp_path, "roberta", num_hidden_layers=12)
+    auto, eight, nine = (
+        load(name, layers=n, trainable_layers=0, keep_features=True) for n in ("auto", 8, 9)
+    )
+    assert [list(each.remember(TEXTS)) for each in (eight, auto, nine)] == [[1.0], [], [1.0]]
 
 
 def test_frozen_layers_run_once_and_get_no_gradient(bert):
@@ -153,6 +168,16 @@ def make_pipeline(folder):
     nlp.to_disk(folder)
 
 
+def save_vision_model(folder):
+    toy.save_encoder(folder, "vit", image_size=16)
+
+
+def need_remote_code(folder):
+    (folder / "own.py").write_text("raise SystemExit('This ran.')")
+    classes = {"AutoConfig": "own.Config", "AutoModel": "own.Model"}
+    (folder / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": classes}))
+
+
 def keep_only_vocabulary(folder, lower=False):
     vocab = toy.wordpiece_tokenizer().get_vocab()
     pieces = [p if p[0] == "[" or not lower else p.lower() for p in sorted(vocab, key=vocab.get)]
@@ -194,7 +219,8 @@ NEEDS_FUGASHI = need_package(
         (NEEDS_SENTENCEPIECE, "pip install sentencepiece"),
         (NEEDS_FUGASHI, "pip install fugashi"),
         (lambda folder: [f.unlink() for f in folder.glob("tokenizer*")], "has no vocabulary"),
-        (lambda folder: transformers.GPT2Config().save_pretrained(folder), "is a gpt2 model"),
+        (save_vision_model, "is a vit model, which gives no vectors for wordpieces"),
+        (need_remote_code, "needs code of its own, which is never run"),
         (drop_weights, "lacks 16 of its weights"),
     ],
 )
@@ -242,7 +268,7 @@ def test_the_files_behind_a_name_are_found_offline(bert, tmp_path, monkeypatch):
 
 def test_past_the_caches_limit_the_frozen_layers_run_again(bert):
     # Room for the first text's 11 wordpieces, and not for the second's 8.
-    encoder = load(bert, trainable_layers=1, cache_gb=15 * 32 * 2 / 1e9)
+    encoder = load(bert, trainable_layers=1, cache_gb=(15 * 32 * 2 + OVERHEAD) / 1e9)
     exact = encoder(TEXTS)
     list(encoder.remember(TEXTS))
     computed = []
