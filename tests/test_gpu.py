@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 from spacy_noisyner.cli.app import app
 from spacy_noisyner.corpus.passages import Passage
 from spacy_noisyner.errors import Interrupted
+from spacy_noisyner.training.batches import Batches
 from spacy_noisyner.training.merging import MergingPhase
 from spacy_noisyner.training.phase import Ramp, SupervisedPhase
 from spacy_noisyner.training.run import Run
@@ -87,7 +88,7 @@ def test_the_host_does_not_wait_while_a_network_learns(bert, head):
     for phase in (
         SupervisedPhase("warm-up", students, steps, Ramp(steps, 0), [None]),
         scdl := DenoisingPhase(students, steps, Ramp(steps, 0), corpus, settings),
-        MergingPhase(scdl, 1.0, corpus, steps_in_epoch=1, seed=0),
+        MergingPhase(scdl, Ramp(steps, 0), Batches(corpus, 2, 0)),
     ):
         phase.begin()
         torch.cuda.set_sync_debug_mode("error")
@@ -98,7 +99,7 @@ def test_the_host_does_not_wait_while_a_network_learns(bert, head):
         assert loss.is_cuda and loss.isfinite()
 
 
-@pytest.mark.parametrize("recipe", ["scdl", "plain", "scdl-crf-fgm"])
+@pytest.mark.parametrize("recipe", ["scdl", "quick", "plain", "scdl-crf-fgm"])
 def test_a_model_trained_on_a_gpu_loads_on_the_cpu(make_job, corpus, tmp_path, recipe):
     job = make_job(tmp_path, {"training.max_epochs": 12}, recipe=recipe, gpu_id=0)
     overrides = {name: value for name, value in job.overrides.items() if "layers" not in name}

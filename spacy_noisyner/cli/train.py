@@ -14,7 +14,7 @@ Clean = Annotated[
     str, typer.Option(metavar="PATH", help="Trusted labels, which correct the noisy ones.")
 ]
 Noise = Annotated[
-    Literal["auto", "missing", "extra", "little", "unknown"] | None,
+    Literal["auto", "missing", "sparse", "extra", "little", "unknown"] | None,
     typer.Option(help="What is wrong with the labels. By default, clean sentences decide."),
 ]
 From = Annotated[

@@ -30,7 +30,7 @@ def train(
     output: The folder for the results.
     recipe: The name of a recipe, or the path of a config.
     clean: Trusted labels, which correct the noisy ones and on which the model finishes.
-    noise: "missing", "extra", "little" or "unknown", in place of the recipe's own choice.
+    noise: "missing", "sparse", "extra", "little" or "unknown", in place of the recipe's choice.
     from_model: A finished run's folder, or a pipeline's folder or name, to go on from.
     dev: Clean labels that choose the treatment and the network, and calibrate and measure it.
     lang: The language's code, if not the recipe's.

@@ -54,7 +54,6 @@ class RunCallback:
         if self.schedule.scdl:
             _require_exact_marginals(component.model, self.peer)
         inputs = read_inputs(nlp, component, self.rules, self.clean)
-        self.schedule.check(inputs)
         for doubt in filter(None, self.schedule.doubts):
             doubt.fit(inputs.corpus, nlp.vocab)
         students = [_student_of(component.model, inputs)]

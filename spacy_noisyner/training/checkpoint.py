@@ -13,7 +13,7 @@ from torch import Tensor
 
 from ..errors import NoisyNerError
 from ..output import write_path
-from .phase import State
+from .phase import Network, State
 from .run import Run
 from .treatments import NoiseKind
 
@@ -70,7 +70,8 @@ def load_checkpoint(path: Path, run: Run) -> None:
     for i, student in enumerate(run.students):
         student.load_state(_unnest(f"student{i}", tensors))
     if best := values["best"]:
-        run.selection.ship(run.phase.networks()[best["pair"] - 1], best)
+        pair = best["pair"]
+        run.selection.ship(Network("student", pair, run.students[pair - 1].tagger), best)
         run.selection.component.model.load_trainable_weights(_unnest("best", tensors))
 
 

@@ -13,6 +13,7 @@ from ..corpus.passages import Passage
 from ..corpus.tags import OUTSIDE
 from ..errors import require_share
 from .label_rules import calendar_words
+from .treatments import Treatment
 
 
 @runtime_checkable
@@ -75,11 +76,16 @@ class ShapeDoubt:
         return ((self._vocab[word].shape_, i == 0) for i, word in enumerate(passage.words))
 
 
-def in_share_of_texts(doubt: Doubt | None, share: float) -> Callable[[Passage], Passage] | None:
-    """The doubt, for only that share of the texts, drawn afresh each time."""
-    if not (doubt and share):
-        return None
-    return doubt if share == 1 else lambda p: doubt(p) if torch.rand(()) < share else p
+def doubt_under(treatment: Treatment, doubt: Doubt | None) -> Callable[[Passage], Passage]:
+    """A network's own doubt, as far as the treatment uses it, and then the treatment's."""
+    share, besides = treatment.doubt, RandomDoubt(treatment.ignored)
+
+    def apply(passage: Passage) -> Passage:
+        if doubt and share and (share == 1 or torch.rand(()) < share):
+            passage = doubt(passage)
+        return besides(passage) if besides.rate else passage
+
+    return apply
 
 
 @registry.misc("spacy-noisyner.RandomDoubt.v1")

@@ -19,7 +19,7 @@ from ..models.distributions import split_texts
 from ..models.tagger import Tagger
 from . import equations
 from .batches import Batches
-from .doubt import Doubt, in_share_of_texts
+from .doubt import Doubt, doubt_under
 from .merging import MergingPhase
 from .phase import PLAIN_TRAINING, WARM_UP, Network, Phase, Ramp, State, Sums, SupervisedPhase
 from .prediction import predict_corpus
@@ -82,7 +82,7 @@ class SCDL:
     ) -> list[Phase]:
         """`ramp` is the learning rate's, over the warm-up's steps, if any, and those of SCDL."""
         treatment, settings = TREATMENTS[noise], self.denoising
-        doubts = [in_share_of_texts(d, treatment.doubt) for d in self.doubts[: len(students)]]
+        doubts = [doubt_under(treatment, doubt) for doubt in self.doubts[: len(students)]]
         if not treatment.denoises:
             return [SupervisedPhase(PLAIN_TRAINING, students, ramp.steps, ramp, doubts)]
         if not treatment.favours_recall:

@@ -40,14 +40,6 @@ class Schedule:
     def doubts(self) -> Sequence[Doubt | None]:
         return self.scdl.doubts if self.scdl else [self.doubt]
 
-    def check(self, inputs: RunInputs) -> None:
-        if 0 < inputs.n_steps <= (n_warm_up := self._count_warm_up(inputs)):
-            raise NoisyNerError(
-                f"warmup_epochs = {self.warmup_epochs} makes {n_warm_up:,} steps in a run of "
-                f"{inputs.n_steps:,}, which leaves none for SCDL. Make the run longer than that "
-                "with training.max_epochs or training.max_steps."
-            )
-
     def starts_quick(self, inputs: RunInputs) -> bool:
         """With no warm-up, the heads learn on frozen features first."""
         return self.warmup_epochs == 0 and bool(inputs.corpus)
@@ -64,7 +56,8 @@ class Schedule:
         if self._learns_from_quick(inputs):
             phases = [MergingPhase(start, ramp, inputs.batches)]
         else:
-            phases = self._noisy_phases(students, inputs, ramp, self._count_warm_up(inputs))
+            n_warm_up = (self.warmup_epochs or 0) * inputs.steps_in_epoch
+            phases = self._noisy_phases(students, inputs, ramp, n_warm_up)
         return [*phases, self._clean_phase(phases[-1], inputs)] if inputs.clean_batches else phases
 
     def train_quick(self, frozen: Sequence[Tagger], inputs: RunInputs) -> None:
@@ -84,14 +77,17 @@ class Schedule:
         """A quick model that has learned the clean set labels better than the corpus's source."""
         return self.starts_quick(inputs) and bool(inputs.clean_batches)
 
-    def _count_warm_up(self, inputs: RunInputs) -> int:
-        return (self.warmup_epochs or 0) * inputs.steps_in_epoch
-
     def _noisy_phases(
         self, students: Sequence[Student], inputs: RunInputs, ramp: Ramp, n_warm_up: int
     ) -> list[Phase]:
         if not self.scdl:
             return [SupervisedPhase(PLAIN_TRAINING, students, ramp.steps, ramp, self.doubts)]
+        if TREATMENTS[_noise_of(inputs)].denoises and n_warm_up >= len(ramp.steps):
+            raise NoisyNerError(
+                f"warmup_epochs = {self.warmup_epochs} makes {n_warm_up:,} steps in a run of "
+                f"{len(ramp.steps):,}, which leaves none for SCDL. Make the run longer than that "
+                "with training.max_epochs or training.max_steps."
+            )
         # After a clean set's phase, the teachers are not the last word anyway.
         scdl = replace(self.scdl, merge_share=0.0) if inputs.clean_batches else self.scdl
         return scdl.phases(students, _noise_of(inputs), inputs.batches, ramp, n_warm_up)

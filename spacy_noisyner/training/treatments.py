@@ -5,8 +5,8 @@ from typing import Literal
 
 from ..corpus.origin import Origin
 
-NoiseKind = Literal["missing", "extra", "little", "unknown"]
-NoiseSetting = Literal["auto", "missing", "extra", "little", "unknown"]
+NoiseKind = Literal["missing", "sparse", "extra", "little", "unknown"]
+NoiseSetting = Literal["auto", "missing", "sparse", "extra", "little", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -17,11 +17,16 @@ class Treatment:
     # The share of texts in which a network's doubt applies.
     doubt: float = 0.0
     favours_recall: bool = False
+    # The share of O words that every network ignores besides.
+    ignored: float = 0.0
 
 
 TREATMENTS: dict[NoiseKind, Treatment] = {
     "missing": Treatment(
         "SCDL favours recall, to find more entities than the labels have", True, 1.0, True
+    ),
+    "sparse": Treatment(
+        "SCDL favours recall, and its warm-up ignores most O labels", True, 1.0, True, 0.8
     ),
     "extra": Treatment("SCDL does not favour recall: every O is learned", True),
     "little": Treatment("one network learns the labels plainly", False),

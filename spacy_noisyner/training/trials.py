@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from ..corpus.passages import Passage, sentence_bounds
-from ..corpus.tags import Tags
 from ..log import logger
 from ..models.architectures import build_convolution_head
 from ..models.tagger import Tagger
@@ -15,7 +15,7 @@ from ..scoring.label_quality import describe_labels, measure_labels
 from ..scoring.significance import paired_p_value
 from ..scoring.tag_counts import count_entities, f1_of, f1_terms
 from .inputs import RunInputs
-from .phase import Phase, Ramp
+from .phase import Ramp
 from .prediction import predict_corpus, run_frozen_layers
 from .quick import train_heads
 from .scdl import SCDL
@@ -48,11 +48,8 @@ def choose_noise(
         return usual, None
 
     run_frozen_layers(frozen.encoder, [p.words for p in (*inputs.corpus, *inputs.trusted)])
-    counts = {
-        kind: count_entities(tags, inputs.trusted)
-        for kind, tags in _try_treatments(frozen, scdl, inputs, n_steps).items()
-    }
-    scores = {kind: f1_of(counts[kind]) for kind in TREATMENTS}
+    counts = _try_treatments(frozen, scdl, inputs, n_steps)
+    scores = {kind: f1_of(own) for kind, own in counts.items()}
     best = max(scores, key=scores.__getitem__)
     p_value = paired_p_value(f1_terms(counts[best]), f1_terms(counts[usual]))
     kind = best if p_value < GOOD_EVIDENCE else usual
@@ -71,27 +68,35 @@ def choose_noise(
 
 def _try_treatments(
     frozen: Tagger, scdl: SCDL, inputs: RunInputs, n_steps: int
-) -> dict[NoiseKind, Tags]:
-    """The tags that each treatment's head gives the trusted words, none of which it has learned."""
-    first, rest = range(n_steps), range(n_steps, n_steps + (n_steps + 1) // 2)
-    tags = {}
+) -> dict[NoiseKind, NDArray]:
+    """The counts of each treatment's head on the trusted sentences, which none has learned."""
+    warm_up, whole = range(n_steps), range(n_steps + (n_steps + 1) // 2)
+    counts = {}
 
-    def run(kind: NoiseKind, phase: Phase) -> None:
-        train_heads(f"Trying the treatment for '{kind}' noise", [phase], inputs.batches)
-        tagged = predict_corpus(phase.results()[0].tagger, inputs.trusted)
-        tags[kind] = np.concatenate([batch.best_tags() for batch in tagged])
-
-    for plain, denoising in PAIRS:
+    def new_student() -> Student:
         torch.manual_seed(inputs.seed)
         tagger = Tagger(frozen.encoder, build_convolution_head())
         tagger.initialize_head(frozen.tag_set.labels)
-        students = [Student(tagger)]
-        run(plain, *scdl.phases(students, plain, inputs.batches, Ramp(first, None), 0))
-        run(denoising, *scdl.phases(students, denoising, inputs.batches, Ramp(rest, None), 0))
-    return tags
+        return Student(tagger)
+
+    def run(kind: NoiseKind, student: Student, steps: range, n_warm_up: int = 0) -> None:
+        phases = scdl.phases([student], kind, inputs.batches, Ramp(steps, None), n_warm_up)
+        train_heads(f"Trying the treatment for '{kind}' noise", phases, inputs.batches)
+        tagged = predict_corpus(phases[-1].results()[0].tagger, inputs.trusted)
+        tags = np.concatenate([batch.best_tags() for batch in tagged])
+        counts[kind] = count_entities(tags, inputs.trusted)
+
+    for plain, denoising in PAIRS:
+        run(plain, student := new_student(), warm_up)
+        run(denoising, student, whole[n_steps:])
+    # The dearest trial, which can only win where over half of the entities are lost.
+    _, n_found, n_true = counts["little"].sum(axis=0)
+    if 2 * n_found < n_true:
+        run("sparse", new_student(), whole, n_steps)
+    return counts
 
 
-def _count_in_copies(labelled: Sequence[Passage], trusted: Sequence[Passage]) -> np.ndarray:
+def _count_in_copies(labelled: Sequence[Passage], trusted: Sequence[Passage]) -> NDArray:
     """The counts of the noisy labels, on the trusted sentences that the training set has too."""
 
     def sentences(passages: Sequence[Passage]) -> list[Passage]:

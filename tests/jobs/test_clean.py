@@ -175,6 +175,30 @@ def test_a_type_that_the_clean_set_lacks_is_not_forgotten(make_job, corpus, tmp_
     assert nlp.evaluate(dev)["ents_per_type"]["LOC"]["r"] > 0.8
 
 
+def test_a_clean_set_can_add_a_type(make_job, tmp_path):
+    clean = toy.toy_docs(32, seed=5)
+    for doc in clean:
+        doc.ents = [*doc.ents, *(("DAY", t.i, t.i + 1) for t in doc if t.text == "today")]
+    overrides = {"paths.clean": saved(clean, tmp_path / "clean.spacy"), EPOCHS: 20}
+    nlp = spacy.load(
+        train_recipe(make_job(tmp_path, overrides | {"paths.dev": None}, recipe="plain"))
+    )
+    assert [e.label_ for e in nlp("we saw Ann today near Rome .").ents] == ["PER", "DAY", "LOC"]
+
+
+def test_the_default_learns_what_the_clean_set_taught_its_quick_model(make_job, corpus, tmp_path):
+    train = saved(toy.toy_docs(96, seed=1, missed=0.9), tmp_path / "train.spacy")
+    settings = {"warmup_epochs": 0, "noise": "little", "quick_steps": 20, "clean_epochs": 30}
+    overrides = {f"training.before_update.{key}": value for key, value in settings.items()}
+    overrides |= {"paths.train": train, "training.max_epochs": 2}
+    overrides["paths.clean"] = saved(toy.toy_docs(32, seed=5), tmp_path / "clean.spacy")
+    train_recipe(make_job(tmp_path / "run", overrides))
+    rows = list(srsly.read_jsonl(tmp_path / "run/metrics.jsonl"))
+    by_phase = {row["phase"]: row["dev"]["student 1"]["ents_f"] for row in rows}
+    assert list(by_phase) == ["the quick model", "merging", "clean training"]
+    assert by_phase["merging"] > 0.7
+
+
 def test_a_clean_set_that_dev_shows_to_harm_does_not_ship(make_job, tmp_path, capsys):
     docs = toy.toy_docs(16, seed=5)
     for doc in docs:

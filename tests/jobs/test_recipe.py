@@ -96,18 +96,18 @@ def test_every_recipe_is_a_valid_config():
 @pytest.mark.parametrize(
     ("steps_in_epoch", "overrides", "expected"),
     [
-        (25, {}, (6, 12, 38)),
-        (72, {}, (2, 4, 36)),
-        (150, {}, (1, 2, 38)),
+        (25, {}, (6, 12, 150)),
+        (72, {}, (2, 4, 144)),
+        (150, {}, (1, 2, 150)),
         (25, {"training.max_epochs": 3, "training.eval_frequency": 5}, (1, 3, 5)),
-        (25, {"training.max_steps": 1000}, (20, 0, 125)),
-        (25, {"training.before_update.warmup_epochs": 1}, (1, 7, 22)),
+        (25, {"training.max_steps": 1000}, (20, 0, 500)),
+        (25, {"training.before_update.warmup_epochs": 1}, (1, 7, 88)),
     ],
 )
 def test_the_schedule_follows_the_corpus_unless_the_user_sets_it(
     steps_in_epoch, overrides, expected
 ):
-    config = load_recipe("scdl", overrides)
+    config = load_recipe("quick", overrides)
     fit_schedule(config, steps_in_epoch, 2000, overrides)
     training = config["training"]
     warmup_epochs = training["before_update"]["warmup_epochs"]
@@ -134,7 +134,8 @@ def test_a_batch_of_long_texts_shrinks(recipe, length, overrides, size):
 def test_few_entities_lengthen_a_phase_up_to_twice(n_entities, epochs):
     config = load_recipe("scdl", {})
     fit_schedule(config, 72, n_entities, {})
-    assert config["training"]["max_epochs"] == 2 * epochs
+    assert config["training"]["max_epochs"] == epochs
+    assert config["training"]["before_update"]["warmup_epochs"] == 0
 
 
 @pytest.mark.parametrize(("steps_in_epoch", "epochs"), [(5000, 3), (40, 3), (12, 10)])
@@ -194,6 +195,7 @@ def test_scdl_learns_with_a_crf_head_alone(make_job, tmp_path):
         model["head"] = toy.head_config("CRF")
     recipe.to_disk(tmp_path / "my.cfg", interpolate=False)
     overrides = {"training.before_update.noise": "missing", "training.max_epochs": 12}
+    overrides["training.before_update.warmup_epochs"] = 6
     job = make_job(tmp_path / "run", overrides, recipe=str(tmp_path / "my.cfg"))
     train_recipe(job)
     records = srsly.read_jsonl(job.output / "metrics.jsonl")

@@ -8,9 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import srsly
 from filelock import FileLock
+from spacy.tokens import DocBin
 
 from spacy_noisyner.errors import Interrupted, NoisyNerError
+from spacy_noisyner.jobs.recipe import load_recipe
+from spacy_noisyner.jobs.run_folder import fingerprint
 from spacy_noisyner.training import checkpoint
 from spacy_noisyner.training.run import Run
 from tests import toy
@@ -105,6 +109,32 @@ def test_a_run_resumes_on_its_clean_set_too(make_job, corpus, tmp_path, step):
     assert results(broken) == results(whole)
 
 
+@pytest.mark.parametrize(("has_clean", "step"), [(False, 3), (True, 3), (True, 13)])
+def test_a_run_that_starts_quick_resumes_without_training_its_heads_again(
+    make_job, tmp_path, monkeypatch, has_clean, step
+):
+    settings = {"warmup_epochs": 0, "noise": "auto", "quick_steps": 8, "clean_epochs": 3}
+    overrides = {f"training.before_update.{key}": value for key, value in settings.items()}
+    overrides["training.max_epochs"] = 2
+    if has_clean:
+        DocBin(docs=toy.toy_docs(16, seed=5)).to_disk(clean := tmp_path / "clean.spacy")
+        overrides["paths.clean"] = str(clean)
+    whole, broken = (make_job(tmp_path / name, overrides) for name in "ab")
+    assert train_until(broken, step, signal.SIGTERM) == 143
+    train_recipe(whole)
+    monkeypatch.setattr("spacy_noisyner.training.quick.steps_through", None)
+    train_recipe(broken)
+    assert results(broken) == results(whole)
+
+
+def test_a_config_of_the_first_release_keeps_its_fingerprint(tmp_path):
+    run = Path(__file__).parents[1] / "released/76f4895/run"
+    config = load_recipe(str(run / "config.cfg"), {}).interpolate()
+    recorded = srsly.read_json(run / "summary.json")["fingerprint"]
+    assert config["training"]["before_update"]["quick_steps"]
+    assert fingerprint(config, [[], [], []], "")["config"] == recorded["config"]
+
+
 def test_a_span_head_with_a_lexicon_resumes(make_job, tmp_path, capsys):
     model = {
         "components.noisy_ner.model.head": toy.head_config("Span"),
@@ -148,7 +178,7 @@ def test_a_changed_encoder_is_not_resumed_until_a_restart(make_job, tmp_path, ca
         train_recipe(job)
     capsys.readouterr()
     assert train_recipe(replace(job, restart=True)).is_dir()
-    assert "Estimating the kind of noise" in capsys.readouterr().out
+    assert "Resuming" not in capsys.readouterr().out
 
 
 def test_the_same_command_resumes_even_with_restart_and_a_killed_runs_leftovers(stopped, capsys):

@@ -252,7 +252,7 @@ def test_without_dev_or_merging_the_closer_network_ships_and_no_accuracy_is_clai
     make_job, tmp_path, capsys, monkeypatch, role, pair
 ):
     agreements = iter([0.5, 0.4] if pair == 1 else [0.5, 0.6])
-    monkeypatch.setattr(selection, "entity_agreement", lambda *_: next(agreements))
+    monkeypatch.setattr(selection, "f1_of", lambda *_: next(agreements))
     overrides = {"paths.dev": None, f"{CALLBACK}.merge_share": 0}
     overrides[f"{CALLBACK}.teachers"] = role == "teacher"
     nlp = spacy.load(train_recipe(make_job(tmp_path, overrides)))
@@ -345,7 +345,7 @@ def test_a_corpus_with_nothing_to_learn_is_refused(make_job, tmp_path, n_docs, m
     ("overrides", "message"),
     [
         ({"training.optimizer.learn_rate": 1e30}, "NaN or infinite"),
-        ({f"{CALLBACK}.warmup_epochs": 4}, "needs both phases"),
+        ({f"{CALLBACK}.warmup_epochs": 4}, "leaves none for SCDL"),
         ({"training.max_steps": 5}, "6 steps in a run of 5.*training.max_steps"),
         ({f"{CALLBACK}.ramp_steps": -1}, "ramp_steps is -1. Use 0 or more"),
         ({f"{CALLBACK}.restart_rate": -1}, "restart_rate is -1. Use 0 or more"),

@@ -8,6 +8,7 @@ import torch
 from spacy_noisyner.corpus.passages import Passage
 from spacy_noisyner.models import packed_stack, transformer
 from spacy_noisyner.models.devices import to_device
+from spacy_noisyner.training.batches import Batches
 from spacy_noisyner.training.merging import MergingPhase
 from spacy_noisyner.training.phase import Ramp, SupervisedPhase
 from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
@@ -35,7 +36,7 @@ def test_learning_stays_on_the_device_and_reads_nothing_back(bert, head):
     for phase in (
         SupervisedPhase("warm-up", students, steps, Ramp(steps, 0), [None]),
         scdl := DenoisingPhase(students, steps, Ramp(steps, 0), CORPUS, settings),
-        MergingPhase(scdl, 1.0, CORPUS, steps_in_epoch=1, seed=0),
+        MergingPhase(scdl, Ramp(steps, 0), Batches(CORPUS, 2, 0)),
     ):
         phase.begin()
         assert all(value.is_meta for value in phase.learn(CORPUS, 0.1).values())

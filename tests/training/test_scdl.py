@@ -6,6 +6,7 @@ import torch
 from thinc.api import Adam
 
 from spacy_noisyner.corpus.passages import Passage
+from spacy_noisyner.training.batches import Batches
 from spacy_noisyner.training.merging import MergingPhase
 from spacy_noisyner.training.phase import Ramp
 from spacy_noisyner.training.scdl import DenoisingPhase, DenoisingSettings
@@ -104,7 +105,7 @@ def test_merging_takes_the_first_student_to_the_teachers_mean(bert, roberta, tea
     scdl = begin([bert, roberta], teachers=teachers)
     for network, tag in zip(scdl.finalists(), (B_LOC, B_PER), strict=True):
         always_predict(network.tagger, tag, 0.8)
-    phase = MergingPhase(scdl, 0.5, CORPUS, steps_in_epoch=1, seed=0)
+    phase = MergingPhase(scdl, Ramp(range(16, 19), None), Batches(CORPUS, 2, 0))
     phase.begin()
     (student,) = phase.students
 
@@ -121,7 +122,7 @@ def test_merging_takes_the_first_student_to_the_teachers_mean(bert, roberta, tea
 
 def test_merging_passes_over_the_whole_corpus(bert, roberta):
     corpus = [Passage((str(i),), CORPUS[0].allowed[:1]) for i in range(5)]
-    phase = MergingPhase(begin([bert, roberta]), 0.5, corpus, steps_in_epoch=3, seed=0)
+    phase = MergingPhase(begin([bert, roberta]), Ramp(range(16, 19), None), Batches(corpus, 2, 0))
     batches = [phase.own_batch(step) for step in phase.steps]
 
     assert (phase.steps, list(map(len, batches))) == (range(16, 19), [2, 2, 2])

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from spacy_noisyner.corpus.passages import Passage
+from spacy_noisyner.scoring.tag_counts import count_entities, f1_of
 from spacy_noisyner.training import selection
 from spacy_noisyner.training.phase import Network
-from spacy_noisyner.training.selection import closest_to_labels, entity_agreement
+from spacy_noisyner.training.selection import closest_to_labels
 
 OUTSIDE, B_LOC, I_LOC, B_PER, I_PER, UNKNOWN = range(6)
 LABELS = np.vstack([np.eye(5, dtype=bool), np.ones(5, dtype=bool)])
@@ -29,11 +30,11 @@ PASSAGES = [
     ],
 )
 def test_agreement_is_strict_f1(tags, expected):
-    assert entity_agreement(np.array(tags), PASSAGES) == pytest.approx(expected)
+    assert f1_of(count_entities(np.array(tags), PASSAGES)) == pytest.approx(expected)
 
 
 def test_no_entities_on_either_side_is_no_agreement():
-    assert entity_agreement(np.array([OUTSIDE]), [Passage(("ok",), LABELS[[OUTSIDE]])]) == 0
+    assert f1_of(count_entities(np.array([OUTSIDE]), [Passage(("ok",), LABELS[[OUTSIDE]])])) == 0
 
 
 def network(pair, tag_of_word):

@@ -1,0 +1,119 @@
+import shutil
+from pathlib import Path
+
+import pytest
+import spacy
+import srsly
+import torch
+from spacy.cli.train import train as spacy_train
+from spacy.tokens import DocBin
+from typer.testing import CliRunner
+
+from spacy_noisyner import api
+from spacy_noisyner.cli.app import app
+from spacy_noisyner.errors import NoisyNerError
+from tests import toy
+
+RELEASED = Path(__file__).parents[1] / "released/76f4895"
+BRIEF = {"training.max_epochs": 1, "training.before_update.quick_steps": 30}
+SENTENCE = "we saw Ann today near Rome ."
+
+
+@pytest.fixture(scope="module")
+def earlier(bert, tmp_path_factory):
+    """A quick run on labels that have PER and LOC swapped for Cy and Oslo."""
+    docs = toy.toy_docs(96, seed=1)
+    swapped = {"Cy": "LOC", "Oslo": "PER"}
+    for doc in docs:
+        doc.ents = [(swapped.get(e.text, e.label_), e.start, e.end) for e in doc.ents]
+    folder = tmp_path_factory.mktemp("earlier") / "my-private-run"
+    overrides = {"training.max_epochs": 12}
+    api.train(docs, folder, recipe="quick", encoder=bert, noise="little", overrides=overrides)
+    return folder
+
+
+def labels(nlp, text=SENTENCE):
+    return [span.label_ for span in nlp(text).ents]
+
+
+def phases(run):
+    return [row["phase"] for row in srsly.read_jsonl(run / "metrics.jsonl")]
+
+
+def test_with_only_a_clean_set_only_the_last_phase_runs(earlier, tmp_path):
+    clean = toy.toy_docs(32, seed=5)
+    clean[0].set_ents([], missing=[clean[0][:1]], default="unmodified")
+    DocBin(docs=clean).to_disk(tmp_path / "clean.spacy")
+    command = ["train", "--from", earlier, "--clean", tmp_path / "clean.spacy", "-o", tmp_path]
+    command += ["--recipe", "quick"]
+    assert CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False).exit_code == 0
+
+    assert set(phases(tmp_path)) == {"clean training"}
+    text = "we met Cy in Oslo ."
+    assert labels(spacy.load(earlier / "model-best"), text) == ["LOC", "PER"]
+    assert labels(spacy.load(tmp_path / "model-best"), text) == ["PER", "LOC"]
+    saved = (file.read_bytes() for file in (tmp_path / "model-best").rglob("*") if file.is_file())
+    assert not any(b"my-private-run" in content for content in saved)
+
+
+def test_new_labels_add_a_type_and_the_old_types_stay(earlier, tmp_path):
+    docs = toy.toy_docs(64, seed=3)
+    for doc in docs:
+        doc.ents = [("DAY", token.i, token.i + 1) for token in doc if token.text == "today"]
+    run = api.train(docs, tmp_path, from_model=earlier, noise="little", overrides=BRIEF)
+    assert labels(run.load()) == ["PER", "DAY", "LOC"]
+    settings = run.load().get_pipe("noisy_ner").model.encoder.settings
+    assert (settings.trainable_layers, settings.keep_features) == (4, False)
+
+
+def test_the_earlier_model_ships_if_dev_shows_that_new_labels_harm(earlier, corpus, tmp_path):
+    docs = toy.toy_docs(32, seed=3)
+    for doc in docs:
+        doc.ents = [(("LOC", "PER")[e.label_ == "LOC"], e.start, e.end) for e in doc.ents]
+    settings = {"dev": corpus / "dev.spacy", "noise": "missing", "overrides": BRIEF}
+    run = api.train(docs, tmp_path, from_model=earlier / "model-best", **settings)
+    assert "SCDL" in phases(tmp_path)
+    old, new = (
+        spacy.load(p).get_pipe("noisy_ner").model for p in (earlier / "model-best", run.path)
+    )
+    torch.testing.assert_close(new.state_dict(), old.state_dict())
+
+
+def test_a_released_pipeline_goes_on_and_spacy_train_runs_that_config(tmp_path):
+    stored = shutil.copytree(RELEASED / "run", tmp_path / "stored")
+    overrides = BRIEF | {"training.before_update.quick_steps": 2, "training.max_steps": 2}
+    run = api.train(
+        RELEASED / "train.spacy", tmp_path / "on", from_model=stored, overrides=overrides
+    )
+    spacy_train(tmp_path / "on/config.cfg", tmp_path / "again")
+
+    texts = (RELEASED.parent / "texts.txt").read_text(encoding="utf-8").splitlines()
+    old, *new = (
+        {(i, e.start, e.end, e.label_) for i, d in enumerate(nlp.pipe(texts)) for e in d.ents}
+        for nlp in map(spacy.load, (stored / "model-best", run.path, tmp_path / "again/model-best"))
+    )
+    assert old and all(len(old & each) > 0.7 * len(old) for each in new)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"from_model": RELEASED / "quantized"}, "cannot learn further"),
+        ({"from_model": RELEASED / "voted"}, "has 0 noisy_ner components"),
+        ({"from_model": RELEASED}, "There is no trained model in"),
+        ({"from_model": "no-such-run"}, "There is no trained model in no-such-run"),
+        ({"lang": "de"}, "is for 'en', not 'de'"),
+        ({"encoder": "other"}, "Leave out --encoder"),
+        ({"recipe": "cnn"}, "The recipe has 0 noisy_ner"),
+        ({"train": None}, "Give a training set, or both"),
+    ],
+)
+def test_what_cannot_go_on_is_refused(changes, message, earlier, corpus, tmp_path):
+    arguments = {"train": corpus / "train.spacy", "output": tmp_path, "from_model": earlier}
+    with pytest.raises(NoisyNerError, match=message):
+        api.train(**arguments | changes)
+
+
+def test_the_earlier_model_is_never_replaced(earlier, corpus):
+    with pytest.raises(NoisyNerError, match="model-best"):
+        api.train(corpus / "train.spacy", earlier, from_model=earlier, overwrite=True)
