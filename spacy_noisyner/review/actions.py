@@ -105,7 +105,7 @@ class Actions:
         logger.info(str(result))
         files = ("path", "reviewed", "repaired", "report")
         paths = {name: str(getattr(result, name)) for name in files}
-        return {**paths, "command": result.command, "estimate": result.estimate}
+        return {**paths, "command": result.command, "estimate": result.estimate, **self.status()}
 
 
 def _has_name(fix: Fix, search: str, label: str) -> bool:

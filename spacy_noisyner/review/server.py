@@ -40,7 +40,7 @@ HEADERS = [
     (b"cache-control", b"no-store"),
 ]
 REFUSAL = "Open the address that `noisyner review` printed. It changes at each start."
-# The page sends a change again after a 5xx.
+# The page sends a change again after a 503 or 507.
 STATUS_OF_ERROR = {Conflict: 409, NotReady: 503, OutputError: 507, NoisyNerError: 400}
 
 _ANY: TypeAdapter[Any] = TypeAdapter(Any)

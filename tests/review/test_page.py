@@ -56,7 +56,7 @@ def test_the_keyboard_adds_resizes_retypes_removes_and_undoes(open_review):
     assert tab.shown().startswith("Dr [Ann Lee|PER] left")
     tab.press(f"Shift+{RIGHT}")
     assert tab.shown().startswith("Dr [Ann Lee left|PER] New")
-    tab.press(f"Shift+{LEFT}", RIGHT, RIGHT, f"Shift+{RIGHT}", "1", RIGHT, RIGHT, "2")
+    tab.press(f"Shift+{LEFT}", "j", f"Shift+{RIGHT}", "1", "j", "j", "k", "2")
     assert tab.shown() == "Dr [Ann Lee|PER] left [New York|LOC] for [Rome|PER] and [Oslo|LOC]"
     tab.press("u", RIGHT, " ", RIGHT, "Backspace")
     assert tab.shown().endswith("for [Rome|LOC] [and|PER] Oslo")

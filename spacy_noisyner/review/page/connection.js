@@ -3,6 +3,8 @@
 import { announce } from "./dom.js";
 
 const RETRY_MS = 1000;
+// There is no model yet, or the disk is full.
+const TRY_AGAIN = [503, 507];
 const KEPT = "Your last answer is kept in this browser, and will be saved as soon as it can be.";
 const GONE = "The server is gone. Run the same command again, and open the address that it prints.";
 
@@ -57,6 +59,8 @@ function setTrouble(changes) {
 
 export async function call(action, values = {}) {
   const number = ++lastSent;
+  // The tab of a later start tells the older ones its address.
+  if (trouble.isGone && status) history.replaceState(null, "", storage[slot("address")]);
   let response, text;
   try {
     response = await fetch(`api/${action}`, { method: "POST", body: JSON.stringify(values) });
@@ -69,7 +73,7 @@ export async function call(action, values = {}) {
   if (trouble.isGone) throw new Outage(GONE);
   const isJson = response.headers.get("content-type") === "application/json";
   const reply = isJson ? JSON.parse(text) : { error: `${text}. The server's terminal may say more.` };
-  if (response.status >= 500) throw new Outage(reply.error);
+  if (TRY_AGAIN.includes(response.status)) throw new Outage(reply.error);
   if (!response.ok) throw new Refusal(reply.error, response.status);
   if (reply.status && number > lastHeard) {
     lastHeard = number;
@@ -105,11 +109,7 @@ export function keptChanges() {
   return places.map((place) => JSON.parse(storage[place]));
 }
 
-async function refresh() {
-  // The tab of a later start tells the older ones its address.
-  if (trouble.isGone && status) history.replaceState(null, "", storage[slot("address")]);
-  await call("status").catch(() => {});
-}
+const refresh = () => call("status").catch(() => {});
 
 export async function connect() {
   await refresh();

@@ -52,6 +52,12 @@ export class Draft {
     else this.selectAt(i);
   }
 
+  // To the next entity or capitalised word, since a long sentence takes many arrows.
+  jump(step) {
+    do this.move(step);
+    while (this.cursor && !this.selectedEntity && !/\p{Lu}/u.test(this.card.words[this.cursor.head]));
+  }
+
   // Chooses more or fewer words. On an entity, it moves the end.
   extend(step) {
     if (!this.cursor) return this.move(step);

@@ -5,11 +5,11 @@ import { rangeOver } from "./draft.js";
 import { draw, isRightToLeft, wordNear, wordOnOtherLine } from "./drawing.js";
 import { chooseType, currentType, onTypeChosen, searchTypes, typeKeys } from "./types.js";
 
+// Keys stand in brackets.
 const HINTS = {
-  nothing: ["Click or drag over words, or choose them with ", ["←"], " ", ["→"], ". Click an entity to remove it."],
-  words: [["1"], " to ", ["0"], " or ", ["T"], " marks the words · ", ["Shift"], " ", ["←"], " ", ["→"], " chooses more"],
-  entity: [["1"], " to ", ["0"], " or ", ["T"], " sets the type · ", ["Shift"], " ", ["←"], " ", ["→"], " moves the end · ",
-    ["Alt"], " ", ["←"], " ", ["→"], " the start · ", ["Backspace"], " removes"],
+  nothing: "Click or drag over words, or choose them with [←] [→] · [J] jumps to a name · a click removes an entity",
+  words: "A number or [T] marks the words · [Shift] [←] [→] chooses more",
+  entity: "A number or [T] retypes · [Shift] [←] [→] moves the end, [Alt] [←] [→] the start · [Space] removes",
 };
 
 const sentence = byId("sentence");
@@ -30,7 +30,7 @@ export function edit(next) {
 function redraw() {
   draw(draft);
   const hint = HINTS[draft.selectedEntity ? "entity" : draft.selection ? "words" : "nothing"];
-  byId("hint").replaceChildren(...hint.map((part) => (Array.isArray(part) ? element("kbd", {}, ...part) : part)));
+  byId("hint").replaceChildren(...hint.split(/[[\]]/).map((part, i) => (i % 2 ? element("kbd", {}, part) : part)));
   changed();
 }
 
@@ -68,6 +68,8 @@ export const editorKeys = () => ({
   "Shift+ArrowRight": editing(() => draft.extend(along(1))),
   "Alt+ArrowLeft": editing(() => draft.resize("start", along(-1))),
   "Alt+ArrowRight": editing(() => draft.resize("start", along(1))),
+  j: editing(() => draft.jump(1)),
+  k: editing(() => draft.jump(-1)),
   " ": editing(toggle),
   Backspace: remove,
   Delete: remove,

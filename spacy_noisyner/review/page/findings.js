@@ -16,6 +16,7 @@ let fixes = [];
 let matching = 0;
 let current = 0;
 let lastLoad = 0;
+let lastDecision = 0;
 // Decisions are sent in order, so that fast keys lose none.
 let deciding = Promise.resolve();
 
@@ -28,13 +29,15 @@ function cardOf(fix) {
     return element("button", { className: verdict, ariaPressed: isChosen, onclick }, isChosen ? done : todo);
   });
   const outcome = fix.verdict === "edit" ? fix.edited : fix.suggested;
-  const reach = `${fix.kind.replace("-", " ")} · found in ${fix.count.toLocaleString("en")} of ${counted(fix.places, "place")}`;
+  const reach = `${fix.kind.replace("-", " ")} · found in ${counted(fix.count, "place")}`;
+  const others = fix.places - fix.count;
+  const warning = others > 0 ? [" · ", element("em", {}, `accepting also changes ${counted(others, "other")}`)] : [];
   return element(
     "li",
     { className: fix.verdict ?? "", ariaCurrent: fix === fixes[current], onpointerdown: () => markCurrent(fixes.indexOf(fix)) },
     element("h3", {}, ...chipsOf(fix.labelled), " → ", element("span", { className: "outcome" }, ...chipsOf(outcome))),
     element("div", { className: "buttons" }, ...buttons),
-    element("p", { className: "note" }, reach),
+    element("p", { className: "note" }, reach, ...warning),
     ...fix.examples.slice(0, SHOWN_EXAMPLES).map(exampleOf),
   );
 }
@@ -79,8 +82,6 @@ function inTurn(task) {
   // A new promise, so that an error still reaches the page.
   return done.then();
 }
-
-let lastDecision = 0;
 
 async function store(fix, verdict, edited) {
   const number = ++lastDecision;

@@ -2,7 +2,7 @@
 
 import { call, watch } from "./connection.js";
 import { byId } from "./dom.js";
-import { tilesOf } from "./scores.js";
+import { basisOf, tilesOf } from "./scores.js";
 
 const dialog = byId("finish-dialog");
 const bar = byId("finish-progress");
@@ -24,6 +24,7 @@ async function finish() {
     const result = await call("finish");
     for (const node of dialog.querySelectorAll("[data-result]")) node.textContent = result[node.dataset.result];
     byId("final-scores").replaceChildren(...tilesOf(result.estimate));
+    byId("final-basis").textContent = basisOf(result.estimate);
     byId("copy").textContent = "Copy the command";
     showState("The model is written", { isDone: true });
   } catch (error) {

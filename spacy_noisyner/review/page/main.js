@@ -53,9 +53,11 @@ addEventListener("unhandledrejection", (event) => {
   if (byId("trouble").hidden) toast(event.reason.message);
 });
 
-watch(["stage", "progress", "error"], ({ stage, progress, error }) => {
+watch(["stage", "progress", "error"], ({ stage, progress, error, has_model }) => {
+  // A round is over too soon to be worth a number.
+  const isLong = progress !== null && !(has_model && stage === "training");
   byId("stage").dataset.stage = stage;
-  byId("stage").textContent = STAGES[stage] + (progress === null ? "" : `: ${Math.round(progress * 100)}%`);
+  byId("stage").textContent = STAGES[stage] + (isLong ? `: ${Math.round(progress * 100)}%` : "");
   announce("failure", error ? `The model cannot learn, but your answers are still saved. ${error}` : "");
 });
 

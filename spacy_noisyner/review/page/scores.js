@@ -30,15 +30,11 @@ function shape(tag, attributes, ...children) {
 
 function shapesOf({ curve, labels }) {
   const mostWords = Math.max(100, ...curve.map(({ words }) => words));
-  const lowest = Math.min(labels?.low ?? 1, ...curve.map(({ model }) => model.low));
+  const lowest = Math.min(labels?.f1 ?? 1, ...curve.map(({ model }) => model.low));
   const floor = lowest >= 0.5 && curve.length ? 0.5 : 0;
   const x = (words) => PLOT.left + ((PLOT.right - PLOT.left) * words) / mostWords;
   const y = (f1) => PLOT.top + ((PLOT.bottom - PLOT.top) * (1 - f1)) / (1 - floor);
   const path = (points, key) => points.map(({ words, model }) => `${x(words)},${y(model[key])}`).join(" ");
-  const series = (name, points) => [
-    shape("polygon", { class: name, points: `${path(points, "high")} ${path(points.toReversed(), "low")}` }),
-    shape("polyline", { class: name, points: path(points, "f1") }),
-  ];
   const dotOf = ({ words, model }) => {
     const text = `${counted(words, "word")}: ${percent(model.f1)} (${percent(model.low)} to ${percent(model.high)})`;
     return shape("circle", { class: "model", cx: x(words), cy: y(model.f1), r: 2.5 }, shape("title", {}, text));
@@ -50,16 +46,17 @@ function shapesOf({ curve, labels }) {
     ]),
     shape("text", { x: PLOT.left, y: PLOT.bottom + 15 }, "0"),
     shape("text", { x: PLOT.right, y: PLOT.bottom + 15, "text-anchor": "end" }, `${counted(mostWords, "word")} reviewed`),
-    ...(labels ? series("labels", [0, mostWords].map((words) => ({ words, model: labels }))) : []),
-    ...series("model", curve),
+    shape("polygon", { class: "model", points: `${path(curve, "high")} ${path(curve.toReversed(), "low")}` }),
+    shape("polyline", { class: "labels", points: labels ? `${x(0)},${y(labels.f1)} ${x(mostWords)},${y(labels.f1)}` : "" }),
+    shape("polyline", { class: "model", points: path(curve, "f1") }),
     ...curve.map(dotOf),
   ];
 }
 
-function basisOf({ sentences, entities, labels, model, is_rough }) {
+export function basisOf({ sentences, entities, labels, model, is_rough }) {
   if (!labels && !model) return "Scores come once you have marked entities in a check sentence.";
-  const basis = `95% intervals, from ${counted(entities, "entity", "entities")} in ${counted(sentences, "check")}.`;
-  return is_rough ? `${basis} That is few, so they are wide.` : basis;
+  const basis = `F1 and its 95% interval, from ${counted(entities, "entity", "entities")} in ${counted(sentences, "check")}.`;
+  return is_rough ? `${basis} That is few, so the intervals are wide.` : basis;
 }
 
 watch(["rounds", "answers"], async () => {

@@ -63,14 +63,14 @@ const exclusively = (task) => async (value) => {
   }
 };
 
-const showNext = async (reply) => show((reply ?? (await call("next"))).card);
+const showNext = async () => show((await call("next")).card);
 
 async function send(action, values) {
   try {
-    const reply = await commit(action, values);
+    const { card } = (await commit(action, values)) ?? (await call("next"));
+    if (draft?.card.key === values.key) draft = null;
     unsaved.delete(values.key);
-    draft = null;
-    await showNext(reply);
+    show(card);
   } catch (error) {
     if (!(error instanceof Refusal && error.isConflict)) throw error;
     const { card } = await call("card", { key: values.key });
@@ -83,7 +83,7 @@ const save = exclusively(
   () => draft && send("answer", { key: draft.card.key, entities: draft.entities, replace: draft.card.answered }),
 );
 const skip = exclusively(() => draft && !isPast() && send("skip", { key: draft.card.key }));
-const leave = exclusively(() => showNext());
+const leave = exclusively(showNext);
 const visit = exclusively(async (key) => show((await call("card", { key })).card));
 
 const undo = exclusively(async () => {

@@ -87,8 +87,6 @@ search.addEventListener("keydown", (event) => {
   }[event.key];
   if (!action || event.isComposing) return;
   event.preventDefault();
-  // The Enter that chooses a type must not also save the sentence.
-  event.stopPropagation();
   action();
 });
 
