@@ -99,6 +99,8 @@ def test_the_installed_plugin_packages_both_papers_in_one_pipeline(bert, corpus,
     install(source.glob("dist/*.whl"), site)
     python("-m", "spacy_noisyner", "init", project)
     assert (project / "assets/sample/terms.csv").is_file()
+    for file in ROOT.glob("spacy_noisyner/review/page/*"):
+        assert (site / file.relative_to(ROOT)).is_file()
 
     data = shutil.copytree(corpus, project / 'Ann\'s "private" data')
     encoder = shutil.copytree(bert, data / "encoder")

@@ -5,18 +5,28 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import openpyxl
 import spacy
-import srsly
 
+from spacy_noisyner.review import server
 from tests.commands import install, noisyner, spacy_command
-from tests.corpus.support import labelled, save_zip
 
 TUTORIAL = (Path(__file__).parents[1] / "docs/tutorial.md").read_text(encoding="utf-8")
-# A network that has hardly learned finds entities everywhere, which the last step needs.
-QUICK = (
-    "--noise missing --training.max_epochs 2 --training.batcher.size 32 --schedule.evaluations 1 "
-    "--training.optimizer.learn_rate 1e-6 --training.before_update.clean_epochs 1"
-)
+
+
+class Reviewer:
+    """In place of the page, which has tests of its own. It takes each capital for a name."""
+
+    def __init__(self, review, listener):
+        self.review = review
+
+    def run_until_stopped(self, open_browser):
+        assert open_browser
+        for _ in range(10):
+            card = self.review.next_card()
+            names = [i for i, word in enumerate(card.words) if word.istitle()]
+            self.review.save(card.key, [(i, i + 1, "PERSON") for i in names])
+        self.review.finish()
 
 
 def blocks(language):
@@ -29,8 +39,8 @@ def test_the_tutorial_ends_in_a_model_that_loads_by_name(bert, tmp_path, monkeyp
             match shlex.split(line, comments=True):
                 case ["cd", folder]:
                     monkeypatch.chdir(folder)
-                case ["noisyner", "train", *arguments]:
-                    noisyner("train", *arguments, "--encoder", bert, *QUICK.split())
+                case ["noisyner", "review", *arguments]:
+                    noisyner("review", *arguments, "--encoder", bert)
                 case ["noisyner", *arguments]:
                     noisyner(*arguments)
                 case ["spacy", *arguments]:
@@ -40,34 +50,25 @@ def test_the_tutorial_ends_in_a_model_that_loads_by_name(bert, tmp_path, monkeyp
         return capsys.readouterr().out
 
     monkeypatch.chdir(tmp_path)
-    set_up, train, mend, retrain, package = blocks("sh")
+    monkeypatch.setattr(server, "Server", Reviewer)
+    set_up, review, use, package = blocks("sh")
     shell(set_up)
     for note in sorted(Path("texts").iterdir())[15:]:
         note.unlink()
-    assert "Start with audit/report.html" in shell(train)
+    assert "The answers are in review" in shell(review)
 
-    save_zip(Path("corrections.zip"), {"redundant.csv": "text,label\nMay,PERSON\n"})
-    shell(mend)
-    assert "[May|" in "".join(labelled(Path("train.spacy")))
-    assert "[May|" not in "".join(labelled(Path("mended.spacy")))
+    assert "the term list" in shell(use)
+    assert openpyxl.load_workbook("entities.xlsx")["Mentions"].max_row > 1
+    assert 'href="#cell-' in Path("verdict.html").read_text(encoding="utf-8")
 
-    tasks = srsly.read_json("audit/review/label-studio.json")
-    assert len(tasks) == 50
-    for task in tasks:
-        value = {"start": 0, "end": len(task["data"]["text"].split()[0]), "labels": ["ORG"]}
-        task["annotations"] = [{"result": [{"type": "labels", "value": value}]}]
-    srsly.write_json("reviewed.json", tasks)
-    n_replaced = re.search(r"The clean set replaces ([\d,]+)", shell(retrain))[1]
-    assert int(n_replaced.replace(",", "")) > sum(len(t["data"]["text"].split()) for t in tasks)
-
-    assert re.search("the baseline.*the term list", shell(package), re.DOTALL)
+    shell(package)
     install(Path().glob("packages/en_tutorial-0.1.0/dist/*.whl"), tmp_path / "site")
     monkeypatch.syspath_prepend(tmp_path / "site")
     (load,) = blocks("python")
     exec(load, names := {})
     assert names["nlp"].path.is_relative_to(tmp_path / "site")
     sentence = re.search(r'nlp\("(.*)"\)', load)[1]
-    found = spacy.load("second/model-best")(sentence).ents
+    found = spacy.load("review/model-best")(sentence).ents
     assert found
     printed = capsys.readouterr().out.splitlines()
     assert printed == [f"{span.text} {span.label_} {span._.confidence}" for span in found]
