@@ -2,7 +2,7 @@
 
     python benchmarks/calibration.py DATA_DIR SET... [--work FOLDER]
 
-For each SET of the panel, the default recipe trains with no dev set, unless FOLDER/SET has a model
+For each SET of the panel, the recipe `quick` trains with no dev set, unless FOLDER/SET has a model
 already. Its entities on the dev split are then judged. The default is fitted on all the sets, and
 each set is measured with a default fitted on the others, alone and as the prior of a small dev set.
 The results go to benchmarks/results/calibration.json.
@@ -32,7 +32,7 @@ Outcomes = list[tuple[Entity, bool]]
 def outcomes_of(folder: Path, run: Path) -> Outcomes:
     if not (run / "model-best").exists():
         lang = "es" if folder.name.startswith("es-") else "en"
-        noisyner("train", folder / "train.conll", "--lang", lang, "-o", run)
+        noisyner("train", folder / "train.conll", "--lang", lang, "--recipe", "quick", "-o", run)
     nlp = spacy.load(run / "model-best")
     examples = [Example(doc, doc) for doc in read_docs(folder / "dev.conll", nlp)]
     return list(nlp.get_pipe("noisy_ner").judge(examples))

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,12 +23,27 @@ class Cost(NamedTuple):
     peak_bytes: int
 
 
-def noisyner(*arguments: object, **popen_settings: Any) -> Cost:
+def noisyner(*arguments: object, **settings: Any) -> Cost:
+    return run("spacy_noisyner", *arguments, **settings)
+
+
+def run(
+    module: str,
+    *arguments: object,
+    watch: Callable[[str, float], None] | None = None,
+    **popen_settings: Any,
+) -> Cost:
+    """`watch` is given each line of the output, with the seconds since the start."""
     started = time.monotonic()
-    command = [sys.executable, "-m", "spacy_noisyner", *map(str, arguments)]
-    _, status, usage = os.wait4(subprocess.Popen(command, **popen_settings).pid, 0)
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    if watch:
+        popen_settings |= {"stdout": subprocess.PIPE, "text": True}
+    process = subprocess.Popen(command, **popen_settings)
+    for line in process.stdout if watch else ():
+        watch(line, time.monotonic() - started)
+    _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"noisyner {arguments[0]} failed")
+        sys.exit(f"{module} {arguments[0]} failed")
     # Linux starts a child's count at this process's peak, so a small figure is an upper bound.
     peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, peak_bytes)

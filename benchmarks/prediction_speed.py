@@ -52,9 +52,13 @@ def texts_by_kind(sentences: Sequence[str]) -> dict[str, Sequence[str]]:
 
 
 def compare(models: dict[str, Path], sentences: Sequence[str]) -> dict[str, dict]:
-    """They take turns, and each keeps its best round. The baseline has the first's encoder."""
-    ours = {name: spacy.load(path) for name, path in models.items()}
-    pipelines = {"stock": stock_like(next(iter(ours.values()))), **ours}
+    """They take turns, and each keeps its best round.
+
+    Unless one is named "stock", the baseline is an untrained one on the first's encoder.
+    """
+    pipelines = {name: spacy.load(path) for name, path in models.items()}
+    if "stock" not in pipelines:
+        pipelines["stock"] = stock_like(next(iter(pipelines.values())))
     words = " ".join(sentences).split()
     short = [" ".join(words[start : start + 12]) for start in range(0, 12 * 30, 12)]
     results = {}

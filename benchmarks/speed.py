@@ -1,9 +1,10 @@
-"""The speed of an SCDL step and of prediction, each beside its baseline in the same run.
+"""The speed of prediction with trained models, or of an SCDL step, each beside its baseline.
 
-    python benchmarks/speed.py [DATA_DIR] [--json FILE]
+    python benchmarks/speed.py DATA_DIR --models stock=PIPELINE quick=PIPELINE default=PIPELINE
+    python benchmarks/speed.py DATA_DIR --steps
 
-The text is Wikigold's. Where DATA_DIR lacks it, the embedded sample stands in, and the result says
-so. `step_share_of_limit` is the lower of the two recipes' shares.
+The text is Wikigold's, so the models should have learned that set: training_speed.py and
+accuracy.py leave them. `step_share_of_limit` is the lower of the two recipes' shares.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import spacy
-from command import RESULTS, save
+from command import RESULTS, load, save_entry
 from prediction_speed import compare
 from spacy.tokens import Doc
 from step_speed import BATCH, measure_ours, measure_plain
@@ -25,25 +26,13 @@ from spacy_noisyner.corpus.writing import write_docs
 
 N_BATCHES = 8
 N_SENTENCES = 190
-SAMPLE = Path(__file__).parents[1] / "assets/sample"
-WIKIGOLD_SENTENCE = 23
 
 
-def read_text(data_dir: Path) -> tuple[str, list[Doc], list[str]]:
-    """Its name, labelled sentences to train on, and sentences to tag."""
-    nlp = spacy.blank("en")
-    if (data_dir / "wikigold/train.json").exists():
-        train, test = (
-            list(read_docs(data_dir / f"wikigold/{split}.json", nlp)) for split in ("train", "test")
-        )
-        return "wikigold", train, [doc.text for doc in test]
-    print(f"{data_dir} has no wikigold, so this runs on the sample, cut to Wikigold's length.")
-    whole = Doc.from_docs(
-        [doc for f in sorted(SAMPLE.glob("*.jsonl")) for doc in read_docs(f, nlp)]
-    )
-    starts = range(0, len(whole), WIKIGOLD_SENTENCE)
-    pieces = [whole[start : start + WIKIGOLD_SENTENCE].as_doc() for start in starts]
-    return "sample", pieces, [doc.text for doc in pieces]
+def read_text(data_dir: Path) -> tuple[list[Doc], list[str]]:
+    """Labelled sentences to train on, and sentences to tag."""
+    nlp, folder = spacy.blank("en"), data_dir / "wikigold"
+    train, test = (list(read_docs(folder / f"{split}.json", nlp)) for split in ("train", "test"))
+    return train, [doc.text for doc in test]
 
 
 @contextmanager
@@ -58,30 +47,32 @@ def step_bench(train: list[Doc], n_batches: int) -> Iterator[tuple[Path, Process
         yield corpus, pool
 
 
+def measure_steps(train: list[Doc]) -> dict[str, object]:
+    with step_bench(train, N_BATCHES) as (corpus, pool):
+        full = pool.submit(measure_ours, "paper-wikigold", corpus).result()
+        full["plain_seconds"] = pool.submit(measure_plain, corpus).result()
+        default = pool.submit(measure_ours, "scdl", corpus).result()
+    return {
+        "all_layers": full,
+        "default": default,
+        "step_speedup": full["plain_seconds"] / full["seconds"],
+        "step_share_of_limit": min(full["share_of_limit"], default["share_of_limit"]),
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data_dir", type=Path, nargs="?", default=Path("assets"))
+    parser.add_argument("data_dir", type=Path)
+    parser.add_argument("--models", nargs="+", metavar="NAME=PIPELINE", default=[])
+    parser.add_argument("--steps", action="store_true")
     parser.add_argument("--json", type=Path, default=RESULTS / "speed.json")
     args = parser.parse_args()
-    name, train, sentences = read_text(args.data_dir)
-    results: dict = {"text": name}
-    with step_bench(train, N_BATCHES) as (corpus, pool):
-        model = corpus.with_name("model")
-        full = results["all_layers"] = pool.submit(measure_ours, "paper-wikigold", corpus).result()
-        full["plain_seconds"] = pool.submit(measure_plain, corpus).result()
-        results["step_speedup"] = full["plain_seconds"] / full["seconds"]
-        save(results, args.json)
-
-        default = results["default"] = pool.submit(measure_ours, "scdl", corpus, model).result()
-        results["step_share_of_limit"] = min(full["share_of_limit"], default["share_of_limit"])
-        save(results, args.json)
-
-        results["prediction"] = pool.submit(
-            compare, {"ours": model}, sentences[:N_SENTENCES]
-        ).result()
-        results["predict_speedup"] = results["prediction"]["ours"]["sentences"]["speedup"]
-        save(results, args.json)
-    print(args.json.read_text(encoding="utf-8"))
+    train, sentences = read_text(args.data_dir)
+    if models := dict(each.split("=", 1) for each in args.models):
+        save_entry("prediction", compare(models, sentences[:N_SENTENCES]), args.json)
+    if args.steps:
+        save_entry("steps", measure_steps(train), args.json)
+    print(load(args.json))
 
 
 if __name__ == "__main__":

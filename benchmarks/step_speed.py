@@ -47,6 +47,8 @@ class OurStep:
             "training.eval_frequency": 10_000,
             "training.before_update.warmup_epochs": 1,
         }
+        if recipe == "scdl":
+            overrides["training.before_update.noise"] = "missing"
         config = load_recipe(recipe, overrides)
         choose_encoders(config, None, None)
         self.nlp = init_nlp(config)
@@ -138,12 +140,8 @@ def against_limit(step: OurStep) -> dict[str, float]:
     }
 
 
-def measure_ours(recipe: str, corpus: Path, model: Path | None = None) -> dict[str, float]:
-    step = OurStep(recipe, corpus)
-    result = against_limit(step)
-    if model:
-        step.nlp.to_disk(model)
-    return result
+def measure_ours(recipe: str, corpus: Path) -> dict[str, float]:
+    return against_limit(OurStep(recipe, corpus))
 
 
 def plain_step(corpus: Path) -> tuple[PlainStep, list[list[Doc]]]:
