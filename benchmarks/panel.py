@@ -33,7 +33,7 @@ from spacy_noisyner.corpus.tags import visible_words
 from spacy_noisyner.jobs.systems import examples_of
 from spacy_noisyner.scoring.scores import score_entities
 from spacy_noisyner.training.prediction import run_frozen_layers
-from spacy_noisyner.training.treatments import TREATMENTS
+from spacy_noisyner.training.treatments import BY_ORIGIN, TREATMENTS
 
 
 class PanelSet(NamedTuple):
@@ -90,7 +90,7 @@ def source_f1(folder: Path, split: str) -> float:
 def measure(folder: Path, system: System, seed: int, args: argparse.Namespace) -> dict[str, Any]:
     lang, origin = SETS[folder.name]
     train, dev = read(folder, "train_gold" if args.gold else "train"), read(folder, "dev")
-    for doc in train if origin and system.has_origin and not args.gold else ():
+    for doc in train if origin and system.has_origin else ():
         set_origin(doc, origin)
     random.Random(seed).shuffle(dev)
     settings = {"lang": lang, "seed": seed, "encoder": args.encoder, "overrides": system.overrides}
@@ -124,6 +124,9 @@ def main() -> None:
     folders = {name: args.data_dir / "panel" / name for name in args.sets}
 
     def score(name: str, system: str, seed: int) -> float:
+        usual, recorded = (BY_ORIGIN[origin][0] for origin in (None, SETS[name].origin))
+        if system == "no-clean-origin" and (args.gold or usual == recorded):
+            system = "no-clean"
         labels = "gold" if args.gold else "noisy"
         key = " ".join([args.split, args.encoder or "auto", labels, system, name, str(seed)])
         if key not in load(args.json):

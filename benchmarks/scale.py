@@ -2,7 +2,7 @@
 
     python benchmarks/scale.py DATA_DIR CASE... [--model PIPELINE] [--narrow]
 
-`training` runs a warm-up and an SCDL epoch on 100,000 words and on a million, with no dev set.
+`training` runs two epochs on 100,000 words and on a million, with no dev set.
 With --narrow, its encoders are random ones of 2 layers, 32 wide: it then takes minutes, not hours.
 `memory` is the million words with the real encoders, and its SCDL phase is cut to about 100 steps.
 `document` has --model tag one text of a million characters. Results go to results/scale.json.
