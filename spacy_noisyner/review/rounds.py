@@ -180,8 +180,9 @@ def _passage(doc: Doc, tag_set: TagSet) -> Passage:
 
 
 def _with_new_types(passage: Passage, n_tags: int) -> Passage:
-    """Labels that never have a type say nothing of where it is."""
-    new = np.ones((len(passage), n_tags - passage.allowed.shape[1]), dtype=bool)
+    """Only a word whose label is unknown may have one."""
+    is_unknown = passage.allowed.all(axis=1, keepdims=True)
+    new = is_unknown.repeat(n_tags - passage.allowed.shape[1], axis=1)
     return Passage(passage.words, np.hstack([passage.allowed, new]))
 
 

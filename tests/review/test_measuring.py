@@ -16,7 +16,7 @@ def test_the_interval_holds_when_errors_come_in_clusters(n_sentences, accuracy):
     counts = np.column_stack([right, right + rng.binomial(true - right, 0.7), true])
     f1 = 2 * right.sum() / counts[:, 1:].sum()
     scores = [score_of(rng.choice(counts, n_sentences)) for _ in range(400)]
-    assert 0.92 <= np.mean([score.low <= f1 <= score.high for score in scores])
+    assert np.mean([score.low <= f1 <= score.high for score in scores]) >= 0.92
     assert np.mean([score.high - score.low for score in scores]) < 1.7 / n_sentences**0.5
 
 

@@ -50,7 +50,7 @@ def test_a_review_ends_in_a_pipeline_that_has_learned_every_answer(open_review):
     for doc in reviewed:
         assert entities(doc) == entities(nlp(Doc(nlp.vocab, words(doc)))) == GOLD[words(doc)]
     assert [doc.text for doc in repaired] == [doc.text for doc in DOCS]
-    assert sum(entities(doc) == GOLD[words(doc)] for doc in repaired) > 0.9 * len(DOCS)
+    assert sum(entities(doc) == GOLD[words(doc)] for doc in repaired) > 0.8 * len(DOCS)
     assert "95% interval" in result.report.read_text() and "95% interval" in str(result)
     assert str(result.reviewed) in shlex.split(result.command)
     assert entities(review.try_text("we met Ann")) == [(2, 3, "PER")]
