@@ -18,7 +18,7 @@ from ..training.results import MODEL, REPORT
 from .folder import REPAIRED, RESULTS, REVIEWED, ReviewResult
 from .progress import Progress
 from .repair import repaired_docs
-from .rounds import Model, Rounds
+from .rounds import Rounds
 from .sentences import Sentences
 from .store import State
 from .texts import doc_of, shown_words
@@ -30,10 +30,10 @@ SURE = 0.95
 
 
 def finish(
-    folder: Path, rounds: Rounds, model: Model, state: State, estimate: Estimate, progress: Progress
+    folder: Path, rounds: Rounds, state: State, estimate: Estimate, progress: Progress
 ) -> ReviewResult:
     progress.begin("finishing")
-    tagger, sentences = rounds.final(model), rounds.sentences
+    tagger, sentences = rounds.final(state), rounds.sentences
     nlp = rounds.learner.pipeline(tagger)
     title, lang = "Review of the labels", nlp.vocab.lang
     with claim(folder, inside=True) as claimed:
@@ -41,7 +41,7 @@ def finish(
         with claimed.stage_entries(RESULTS) as drafts:
             save_pipeline(nlp, drafts / MODEL)
             vocab = sentences.docs[0].vocab
-            write_docs((doc_of(answer, vocab) for answer in model.answers), drafts / REVIEWED)
+            write_docs((doc_of(answer, vocab) for answer in state.answers), drafts / REVIEWED)
         audit = Audit(sentences.docs, _opinions(tagger, sentences, state, progress))
         with claimed.stage_entries([REPAIRED, REPORT]) as drafts:
             docs = repaired_docs(sentences, audit, state, _least_score(estimate))

@@ -98,9 +98,9 @@ class Rounds:
         """The first point of the curve."""
         return self._fit(model.start, []).predictions
 
-    def final(self, model: Model) -> Tagger:
+    def final(self, state: State) -> Tagger:
         """A head that has learned every answer, and so can be scored on none."""
-        return self._learn(model.start, model.answers)
+        return self._learn(self._start_for(state), state.answers)
 
     def choose(self, model: Model, state: State) -> Choice:
         texts = {key: text for key, text in self._pool.items() if key not in state.latest}
@@ -149,7 +149,6 @@ class Rounds:
 
     def _fit(self, start: Start, answers: Sequence[Answer]) -> Model:
         self._progress.begin("training")
-        self.learner.read(list(map(shown_words, answers)))
         heads, spans = [], {}
         for half in range(2):
             texts = {key: text for key, text in self._held_out.items() if int(key, 16) % 2 == half}
@@ -169,6 +168,7 @@ class Rounds:
             if answer.key in sentences
         )
         passages = [passage_of(answer, start.head.tag_set) for answer in answers]
+        self.learner.read([passage.words for passage in passages])
         decided = _without(start.decided, passages)
         noisy = _without(start.noisy, [*passages, *decided])
         lessons = Lessons(passages, n_corrections, decided, noisy)

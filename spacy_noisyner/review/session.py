@@ -182,11 +182,11 @@ class Review(Cards):
         from .finishing import finish
 
         with self._training:
-            if (model := self._fit()) is None:
+            if not self._fit():
                 raise NoisyNerError("No entity is known yet. Mark some, and finish then.")
             state, estimate = self._store.read(), self.estimate()
             try:
-                return finish(self.folder, self._started(), model, state, estimate, self._progress)
+                return finish(self.folder, self._started(), state, estimate, self._progress)
             finally:
                 self._progress.begin("ready")
 
