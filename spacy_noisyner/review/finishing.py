@@ -16,6 +16,7 @@ from ..pipeline.saving import save_pipeline
 from ..report import render_report
 from ..training.results import MODEL, REPORT
 from .folder import REPAIRED, RESULTS, REVIEWED, ReviewResult
+from .measuring import in_words
 from .progress import Progress
 from .repair import repaired_docs
 from .rounds import Rounds
@@ -46,7 +47,7 @@ def finish(
         with claimed.stage_entries([REPAIRED, REPORT]) as drafts:
             docs = repaired_docs(sentences, audit, state, _least_score(estimate))
             write_docs(progress.steps(docs), drafts / REPAIRED)
-            page = render_report(title, lang, audit=audit)
+            page = render_report(title, lang, measured=in_words(estimate), audit=audit)
             (drafts / REPORT).write_bytes(page)
     written = folder / MODEL, folder / REVIEWED, folder / REPAIRED, folder / REPORT
     return ReviewResult(*written, estimate, _command(folder, lang, rounds.learner.encoder))

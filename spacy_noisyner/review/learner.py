@@ -1,7 +1,10 @@
 """The heads of a review: those of the recipe `quick`, on one frozen encoder."""
 
+import logging
 import math
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from os import fspath
@@ -17,6 +20,7 @@ from ..corpus.passages import Passage
 from ..corpus.tags import Words
 from ..jobs.recipe import choose_encoders, load_recipe
 from ..jobs.sources import Where
+from ..log import logger
 from ..models.distributions import split_texts
 from ..models.tagger import Tagger
 from ..training.batches import Batches
@@ -34,6 +38,7 @@ RECIPE = "quick"
 NOISY_BATCH, ANSWERS_BATCH, DECIDED_BATCH = 16, 8, 2
 # One more step for every two answers, up to what a round has time for.
 FEWEST_STEPS, MOST_STEPS = 60, 200
+# Of the rate at which a new head learns.
 RATE = 0.5
 # A few answers alone would undo what good labels have taught. So each batch has as many noisy
 # sentences as answers at first, and 1/e of that once the answers have corrected this many entities.
@@ -88,8 +93,9 @@ class Learner:
             doubt.fit(corpus, self._nlp.vocab)
         batches, n_steps = Batches(corpus, NOISY_BATCH, self._seed), schedule.quick_steps
         students, ramp = list(map(Student, taggers)), Ramp(range(2 * n_steps), None)
-        phases = schedule.scdl.phases(students, noise, batches, ramp, n_steps)
-        return self._train(phases, batches), corpus
+        with _without_log():
+            phases = schedule.scdl.phases(students, noise, batches, ramp, n_steps)
+            return self._train(phases, batches), corpus
 
     def with_labels(self, tagger: Tagger, labels: Sequence[str]) -> Tagger:
         torch.manual_seed(self._seed)
@@ -101,7 +107,7 @@ class Learner:
         if not taught:
             return noisy_head
         start = Start("the noisy labels", [Student(noisy_head.twin())])
-        phase = CleanPhase(start, self._batches(lessons), RATE)
+        phase = CleanPhase(start, self._batches(lessons), RATE if lessons.noisy else 1.0)
         tagger = self._train([phase], Batches(taught, ANSWERS_BATCH, self._seed))
         if lessons.noisy:
             n_learned = _count_learned(tagger, taught)
@@ -150,6 +156,21 @@ def tag(tagger: Tagger, texts: Sequence[Tagged]) -> list[Tagged]:
     found = tagger.predict(list(map(shown_words, texts)))
     tags = split_texts(found.best_tags(), found.lengths)
     return [with_tags(*each, tagger.tag_set) for each in zip(texts, tags, strict=True)]
+
+
+@contextmanager
+def _without_log() -> Iterator[None]:
+    """SCDL's running commentary means nothing to a reviewer. Other threads are still heard."""
+    own = threading.get_ident()
+
+    def is_heard(record: logging.LogRecord) -> bool:
+        return record.thread != own
+
+    logger.addFilter(is_heard)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_heard)
 
 
 def _count_learned(tagger: Tagger, passages: Sequence[Passage]) -> int:

@@ -7,14 +7,9 @@ from typing import TypeVar
 from ..errors import NoisyNerError
 from ..log import logger
 from ..training.log import progress
-from .views import Stage
+from .views import Closed, Stage
 
 T = TypeVar("T")
-
-
-class Closed(NoisyNerError):
-    def __init__(self) -> None:
-        super().__init__("The review has been closed. Open it again to go on.")
 
 
 class Progress:

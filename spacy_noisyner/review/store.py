@@ -7,7 +7,8 @@ one file.
 import json
 import sqlite3
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from typing import Any
 from ..corrections.entries import Correction
 from ..errors import NoisyNerError, OutputError
 from .texts import Spans, shown_words
-from .views import Entity, Example, Fix, Name, Tagged
+from .views import Closed, Entity, Example, Fix, Name, Tagged
 
 STORE = "review.sqlite"
 FORMAT_VERSION = 1
@@ -122,6 +123,7 @@ class Store:
         self._path = path
         self._lock = threading.Lock()
         self._state, self._last_row = State(), 0
+        self._is_closed = False
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(path, check_same_thread=False)
@@ -139,7 +141,7 @@ class Store:
             raise self._damaged(error) from error
 
     def read(self) -> State:
-        with self._lock:
+        with self._open():
             try:
                 query = "SELECT id, kind, value FROM log WHERE id > ? ORDER BY id"
                 for row, kind, value in self._db.execute(query, [self._last_row]).fetchall():
@@ -154,7 +156,7 @@ class Store:
     def add(self, *events: Event) -> None:
         """All are on the disk when this returns, or none is."""
         rows = [(type(e).__name__.lower(), json.dumps(_value(e), default=sorted)) for e in events]
-        with self._lock:
+        with self._open():
             try:
                 with self._db:
                     self._db.executemany("INSERT INTO log (kind, value) VALUES (?, ?)", rows)
@@ -163,7 +165,15 @@ class Store:
 
     def close(self) -> None:
         with self._lock:
+            self._is_closed = True
             self._db.close()
+
+    @contextmanager
+    def _open(self) -> Iterator[None]:
+        with self._lock:
+            if self._is_closed:
+                raise Closed
+            yield
 
     def _unwritable(self, error: Exception) -> OutputError:
         return OutputError(

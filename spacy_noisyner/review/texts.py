@@ -1,6 +1,7 @@
 """A sentence with entities, in the forms that a Doc, a network and the store each need."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -58,7 +59,13 @@ def tidy_entities(words: Sequence[str], entities: Iterable[Entity]) -> tuple[Ent
 
 def tagged_of(span: Span) -> Tagged:
     words = tuple(token.text for token in span)
-    entities = (Entity(e.start - span.start, e.end - span.start, e.label_) for e in span.ents)
+    # `span.ents` would go through the whole of a long document.
+    entities: list[Entity] = []
+    for i, token in enumerate(span):
+        if token.ent_iob_ == "I" and entities:
+            entities[-1] = replace(entities[-1], end=i + 1)
+        elif token.ent_type and token.ent_iob_ in ("B", "I"):
+            entities.append(Entity(i, i + 1, token.ent_type_))
     spaces = tuple(bool(token.whitespace_) for token in span)
     return Tagged(words, spaces, tidy_entities(words, entities))
 

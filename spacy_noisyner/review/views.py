@@ -15,6 +15,11 @@ class NotReady(NoisyNerError):
     """There is no model yet."""
 
 
+class Closed(NoisyNerError):
+    def __init__(self) -> None:
+        super().__init__("The review has been closed. Open it again to go on.")
+
+
 @dataclass(frozen=True, order=True)
 class Entity:
     """Offsets count tokens."""
