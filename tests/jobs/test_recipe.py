@@ -132,10 +132,16 @@ def test_a_batch_of_long_texts_shrinks(recipe, length, overrides, size):
 
 @pytest.mark.parametrize(("n_entities", "epochs"), [(1000, 2), (700, 3), (500, 4), (10, 4)])
 def test_few_entities_lengthen_a_phase_up_to_twice(n_entities, epochs):
-    config = load_recipe("scdl", {})
+    config = load_recipe("quick", {})
     fit_schedule(config, 72, n_entities, {})
-    assert config["training"]["max_epochs"] == epochs
-    assert config["training"]["before_update"]["warmup_epochs"] == 0
+    assert config["training"]["max_epochs"] == 2 * epochs
+
+
+def test_a_recipe_with_no_warm_up_gets_none():
+    config = load_recipe("scdl", {})
+    fit_schedule(config, 25, 2000, {})
+    training = config["training"]
+    assert (training["before_update"]["warmup_epochs"], training["max_epochs"]) == (0, 3)
 
 
 @pytest.mark.parametrize(("steps_in_epoch", "epochs"), [(5000, 3), (40, 3), (12, 10)])
