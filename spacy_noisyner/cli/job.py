@@ -29,6 +29,10 @@ def with_training_settings(
 
     @functools.wraps(command)
     def wrapper(**values: Any) -> None:
+        if not needs_train and str(values["train"]).startswith("--"):
+            # With no TRAIN, the first config override is parsed in its place.
+            values["context"].args.insert(0, str(values["train"]))
+            values["train"] = None
         command(_job(**{name: values.pop(name) for name in shared}), **values)
 
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *shared.values())]

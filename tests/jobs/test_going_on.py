@@ -45,10 +45,11 @@ def test_with_only_a_clean_set_only_the_last_phase_runs(earlier, tmp_path):
     clean[0].set_ents([], missing=[clean[0][:1]], default="unmodified")
     DocBin(docs=clean).to_disk(tmp_path / "clean.spacy")
     command = ["train", "--from", earlier, "--clean", tmp_path / "clean.spacy", "-o", tmp_path]
-    command += ["--recipe", "quick"]
+    command += ["--recipe", "quick", "--training.before_update.clean_epochs", "16"]
     assert CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False).exit_code == 0
 
     assert set(phases(tmp_path)) == {"clean training"}
+    assert srsly.read_json(tmp_path / "model-best/meta.json")["noisyner"]["step"] == 32
     text = "we met Cy in Oslo ."
     assert labels(spacy.load(earlier / "model-best"), text) == ["LOC", "PER"]
     assert labels(spacy.load(tmp_path / "model-best"), text) == ["PER", "LOC"]
