@@ -15,6 +15,7 @@ from .trainer import WORDS_AT_ONCE
 # Those of the recipe `quick`.
 HEAD_RATE = 2e-3
 DROPOUT = 0.1
+CLEAN_RATE = 0.5
 
 
 def steps_through(phases: Sequence[Phase], batches: Batches) -> Iterator[None]:

@@ -11,7 +11,7 @@ from .inputs import RunInputs
 from .merging import MergingPhase
 from .phase import PLAIN_TRAINING, Phase, Ramp, Start, SupervisedPhase
 from .prediction import run_frozen_layers
-from .quick import train_heads
+from .quick import CLEAN_RATE, train_heads
 from .scdl import SCDL
 from .student import Student
 from .treatments import TREATMENTS, NoiseKind
@@ -52,13 +52,15 @@ class Schedule:
         ramp, start = Ramp(range(inputs.n_steps), self.ramp_steps), Start(QUICK, students)
         phases: list[Phase]
         if not inputs.corpus:
-            return [self._clean_phase(start, inputs)]
+            return [_clean_phase(start, inputs, self.clean_rate)]
         if self._learns_from_quick(inputs):
             phases = [MergingPhase(start, ramp, inputs.batches)]
         else:
             n_warm_up = (self.warmup_epochs or 0) * inputs.steps_in_epoch
             phases = self._noisy_phases(students, inputs, ramp, n_warm_up)
-        return [*phases, self._clean_phase(phases[-1], inputs)] if inputs.clean_batches else phases
+        if inputs.clean_batches:
+            phases.append(_clean_phase(phases[-1], inputs, self.clean_rate))
+        return phases
 
     def train_quick(self, frozen: Sequence[Tagger], inputs: RunInputs) -> None:
         """Leave in each network's head what a run of the recipe `quick` comes to."""
@@ -68,7 +70,7 @@ class Schedule:
         n_steps = max(self.quick_steps, inputs.steps_in_epoch)
         phases = self._noisy_phases(students, inputs, Ramp(range(2 * n_steps), None), n_steps)
         if inputs.clean_batches:
-            phases.append(self._clean_phase(phases[-1], inputs))
+            phases.append(_clean_phase(phases[-1], inputs, CLEAN_RATE))
         train_heads("Training the quick model", phases, inputs.batches)
         for student, network in zip(students, phases[-1].results(), strict=True):
             student.go_on_from(network.tagger)
@@ -92,9 +94,10 @@ class Schedule:
         scdl = replace(self.scdl, merge_share=0.0) if inputs.clean_batches else self.scdl
         return scdl.phases(students, _noise_of(inputs), inputs.batches, ramp, n_warm_up)
 
-    def _clean_phase(self, previous: Phase, inputs: RunInputs) -> Phase:
-        batches = with_rehearsal(inputs.clean_batches, inputs.corpus, inputs.seed)
-        return CleanPhase(previous, batches, self.clean_rate)
+
+def _clean_phase(previous: Phase, inputs: RunInputs, rate: float) -> Phase:
+    batches = with_rehearsal(inputs.clean_batches, inputs.corpus, inputs.seed)
+    return CleanPhase(previous, batches, rate)
 
 
 def _noise_of(inputs: RunInputs) -> NoiseKind:

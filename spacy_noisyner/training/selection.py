@@ -56,12 +56,15 @@ class Selection:
         if not self._dev:
             self._promote(networks[0], phase.name, step, None, {})
             return {}
+        if isinstance(phase, CleanPhase) and step < phase.steps.stop:
+            # It is judged only once it has learned the whole clean set.
+            return {}
         # The threshold is for calibrated confidences, which only the last choice will have.
         results = {network: self._score(network.tagger, 0.0) for network in networks}
         leader = max(networks, key=lambda network: results[network][0])
         wins = self.best is None or results[leader][0] > self.best["dev_score"]
         if isinstance(phase, CleanPhase):
-            wins = step == phase.steps.stop and (wins or not self._is_surely_worse(leader))
+            wins = wins or not self._is_surely_worse(leader)
         if wins:
             self._promote(leader, phase.name, step, *results[leader])
         return {network.name: scores for network, (_, scores) in results.items()}

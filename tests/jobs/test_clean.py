@@ -194,7 +194,7 @@ def test_the_default_learns_what_the_clean_set_taught_its_quick_model(make_job, 
     overrides["paths.clean"] = saved(toy.toy_docs(32, seed=5), tmp_path / "clean.spacy")
     train_recipe(make_job(tmp_path / "run", overrides))
     rows = list(srsly.read_jsonl(tmp_path / "run/metrics.jsonl"))
-    by_phase = {row["phase"]: row["dev"]["student 1"]["ents_f"] for row in rows}
+    by_phase = {row["phase"]: row["dev"]["student 1"]["ents_f"] for row in rows if row["dev"]}
     assert list(by_phase) == ["the quick model", "merging", "clean training"]
     assert by_phase["merging"] > 0.7
 
