@@ -1,5 +1,6 @@
 """What a review's slow work is at, and the thread that does it between answers."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
@@ -53,6 +54,8 @@ class Worker:
         self._thread = threading.Thread(target=self._run, name="noisyner-review", daemon=True)
 
     def start(self) -> None:
+        # An answer gives up the interpreter at each call to SQLite, and waits this long for it.
+        sys.setswitchinterval(min(sys.getswitchinterval(), 0.001))
         self._woken.set()
         self._thread.start()
 
