@@ -36,16 +36,13 @@ from .views import Tagged
 
 RECIPE = "quick"
 NOISY_BATCH, ANSWERS_BATCH, DECIDED_BATCH = 16, 8, 2
-# One more step for every two answers, up to what a round has time for.
-FEWEST_STEPS, MOST_STEPS = 60, 200
+# One more step for every four answers, up to what a round has time for.
+FEWEST_STEPS, MOST_STEPS = 100, 200
 # Of the rate at which a new head learns.
 RATE = 0.5
-# A few answers alone would undo what good labels have taught. So each batch has as many noisy
-# sentences as answers at first, and 1/e of that once the answers have corrected this many entities.
-CORRECTIONS_TO_FADE = 20
-# The head then goes back towards the noisy one by the first of these that loses no answer.
+# Trust in the original labels falls to 1/e with this many corrections for each type.
+CORRECTIONS_TO_FADE, FEWEST_TYPES = 8, 3
 SHARES_OF_NOISY_HEAD = (0.5, 0.4, 0.3, 0.2, 0.1)
-LEARNED = math.log(0.9)
 
 
 @dataclass(frozen=True)
@@ -103,15 +100,22 @@ class Learner:
         return wider
 
     def learn_answers(self, noisy_head: Tagger, lessons: Lessons) -> Tagger:
+        """A few answers alone would undo what good labels have taught.
+
+        So while those are trusted, they are learned again beside the answers, and the head then
+        goes part of the way back to where it began, if that loses no answer.
+        """
         taught = [*lessons.answers, *lessons.decided]
         if not taught:
             return noisy_head
+        n_types = max(len(noisy_head.tag_set.labels), FEWEST_TYPES)
+        trust = math.exp(-lessons.n_corrections / (CORRECTIONS_TO_FADE * n_types))
         start = Start("the noisy labels", [Student(noisy_head.twin())])
-        phase = CleanPhase(start, self._batches(lessons), RATE if lessons.noisy else 1.0)
+        phase = CleanPhase(start, self._batches(lessons, trust), RATE if lessons.noisy else 1.0)
         tagger = self._train([phase], Batches(taught, ANSWERS_BATCH, self._seed))
-        if lessons.noisy:
+        if lessons.noisy and (shares := [s for s in SHARES_OF_NOISY_HEAD if s <= trust]):
             n_learned = _count_learned(tagger, taught)
-            for share in SHARES_OF_NOISY_HEAD:
+            for share in shares:
                 if _count_learned(mixed := mix(tagger, noisy_head, share), taught) >= n_learned:
                     return mixed
         return tagger
@@ -120,13 +124,12 @@ class Learner:
         self._component.model = tagger
         return self._nlp
 
-    def _batches(self, lessons: Lessons) -> list[list[Passage]]:
-        n_steps = min(FEWEST_STEPS + len(lessons.answers) // 2, MOST_STEPS)
-        fading = math.exp(-lessons.n_corrections / CORRECTIONS_TO_FADE)
+    def _batches(self, lessons: Lessons, trust: float) -> list[list[Passage]]:
+        n_steps = min(FEWEST_STEPS + len(lessons.answers) // 4, MOST_STEPS)
         sizes = [
             (lessons.answers, min(ANSWERS_BATCH, len(lessons.answers))),
             (lessons.decided, DECIDED_BATCH),
-            (lessons.noisy, ANSWERS_BATCH * fading),
+            (lessons.noisy, ANSWERS_BATCH * trust),
         ]
         batches: list[list[Passage]] = [[] for _ in range(n_steps)]
         for passages, size in ((passages, size) for passages, size in sizes if passages):
@@ -174,7 +177,7 @@ def _without_log() -> Iterator[None]:
 
 
 def _count_learned(tagger: Tagger, passages: Sequence[Passage]) -> int:
-    """The words whose label the head is sure of."""
-    allowed = torch.as_tensor(np.concatenate([passage.allowed for passage in passages]))
-    log_probs = tagger.predict([passage.words for passage in passages]).log_marginals()
-    return int((log_probs.masked_fill(~allowed, -torch.inf).logsumexp(dim=1) > LEARNED).sum())
+    """The words that get a tag which their label allows."""
+    allowed = np.concatenate([passage.allowed for passage in passages])
+    tags = tagger.predict([passage.words for passage in passages]).best_tags()
+    return int(allowed[np.arange(len(tags)), tags].sum())
