@@ -124,6 +124,16 @@ def test_thirty_types_and_a_long_sentence_fit_a_small_laptop(open_review):
     assert answers(review)[0][-2:] == [("and", "LONG_TYPE_NAME_27"), ("then", review.labels[9])]
 
 
+def test_with_no_type_yet_a_click_asks_for_one(open_review):
+    review, tab = open_review(["We met Ann"])
+    tab.word(2).click()
+    tab.page.keyboard.type("Person")
+    tab.press("Enter")
+    expect(tab["#sentence .tag"]).to_have_text("Person")
+    tab.press("Enter")
+    assert answers(review) == [[("Ann", "Person")]]
+
+
 def test_text_and_type_names_stay_text(open_review):
     hostile = '"><img/src=x/onerror=alert(1)>'
     review, tab = open_review([f"[Ann|{hostile}] <script>alert(1)</script> &amp; b"])
