@@ -51,7 +51,10 @@ def trained(bert):
 
 @pytest.fixture(scope="session")
 def make_job(corpus, bert, roberta):
-    """A job of 24 steps, 6 to an epoch, on two networks with different tokenizers."""
+    """A job of 24 steps, 6 to an epoch, on two networks with different tokenizers.
+
+    A warm-up takes the place of the trials and the quick models, which need many more steps.
+    """
     from tests.jobs.support import TrainingJob
 
     def make(output, overrides=None, **settings):
@@ -66,7 +69,8 @@ def make_job(corpus, bert, roberta):
         if settings.get("recipe") != "plain":
             settings = {"peer_encoder": roberta} | settings
         if settings.get("recipe", "scdl") == "scdl":
-            quick |= {f"{CALLBACK}.warmup_epochs": 2, f"{CALLBACK}.noise": "missing"}
+            n_epochs = (quick | (overrides or {}))["training.max_epochs"]
+            quick |= {f"{CALLBACK}.warmup_epochs": n_epochs // 2, f"{CALLBACK}.noise": "missing"}
         return TrainingJob(
             output, overrides=quick | (overrides or {}), **{"encoder": bert} | settings
         )

@@ -36,7 +36,7 @@ def test_the_papers_configs_hold_table_6_and_none_of_our_additions(data_set):
     assert values == TABLE_6[data_set]
     # Whatever else the callback takes is a part of the paper, or is off.
     in_paper = {"consistency", "confidence", "co_training", "teachers", "soft_labels"}
-    others = callback.keys() - {"@callbacks", "peer", "clean_rate", *scdl}
+    others = callback.keys() - {"@callbacks", "peer", "clean_rate", "quick_steps", *scdl}
     assert {key for key in others if callback[key]} == in_paper
     for model in (config["components"]["noisy_ner"]["model"], callback["peer"]):
         assert model["encoder"]["trainable_layers"] is model["encoder"]["layers"] is None
@@ -188,7 +188,7 @@ def test_a_file_that_is_no_config_gives_one_message(text, tmp_path):
 
 
 def test_an_unknown_recipe_lists_the_known_ones():
-    with pytest.raises(NoisyNerError, match="plain, scdl"):
+    with pytest.raises(NoisyNerError, match="plain, quick, scdl"):
         load_recipe("sdcl", {})
 
 

@@ -44,7 +44,7 @@ def test_a_variants_path_serves_in_a_checkout_only(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     assert read_recipe("configs/medical-spans.cfg") == read_recipe("medical-spans")
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(NoisyNerError, match=r"no recipe 'configs/medical-spans\.cfg'.*plain, scdl"):
+    with pytest.raises(NoisyNerError, match=r"no recipe 'configs/medical-spans\.cfg'.*quick, scdl"):
         read_recipe("configs/medical-spans.cfg")
 
 

@@ -70,6 +70,7 @@ def test_the_scdl_phase_wins_back_names_that_the_warm_up_learned_to_miss(make_jo
         f"{CALLBACK}.peer_doubt": None,
         f"{CALLBACK}.consistency": False,
         f"{CALLBACK}.threshold": 0.5,
+        f"{CALLBACK}.class_balance": 0.5,
     }
     train_recipe(make_job(tmp_path / "run", overrides))
     best = {}
@@ -94,7 +95,8 @@ def test_the_default_recipe_learns_a_name_that_the_term_list_lacks(make_job, tmp
     overrides = {"paths.train": str(tmp_path / "train.spacy"), "paths.dev": None}
     found = {}
     for recipe in ("scdl", "plain"):
-        job = make_job(tmp_path / recipe, overrides | {"training.max_epochs": 8}, recipe=recipe)
+        own = {f"{CALLBACK}.warmup_epochs": 0} if recipe == "scdl" else {"training.max_epochs": 8}
+        job = make_job(tmp_path / recipe, overrides | own, recipe=recipe)
         doc = spacy.load(train_recipe(job))("we saw aspirin or zorvex .")
         found[recipe] = {span.text: span._.confidence for span in doc.ents}
     assert list(found["scdl"]) == ["aspirin", "zorvex"] and "aspirin" in found["plain"]
@@ -346,7 +348,7 @@ def test_a_corpus_with_nothing_to_learn_is_refused(make_job, tmp_path, n_docs, m
     [
         ({"training.optimizer.learn_rate": 1e30}, "NaN or infinite"),
         ({f"{CALLBACK}.warmup_epochs": 4}, "leaves none for SCDL"),
-        ({"training.max_steps": 5}, "6 steps in a run of 5.*training.max_steps"),
+        ({"training.max_steps": 5}, "12 steps in a run of 5.*training.max_steps"),
         ({f"{CALLBACK}.ramp_steps": -1}, "ramp_steps is -1. Use 0 or more"),
         ({f"{CALLBACK}.restart_rate": -1}, "restart_rate is -1. Use 0 or more"),
         ({f"{CALLBACK}.clean_rate": -1}, "clean_rate is -1. Use 0 or more"),
