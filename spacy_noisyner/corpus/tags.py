@@ -62,7 +62,7 @@ def tag_runs(tags: Tags) -> list[tuple[int, int]]:
 def _aligned_labels(example: Example) -> tuple[list[Span], list[bool]]:
     """The entities and candidates on the tokens of `example.predicted`, and which are O."""
     true = example.reference
-    if np.array_equal(*(doc.to_array("ORTH") for doc in (example.predicted, true))):
+    if np.array_equal(example.predicted.to_array("ORTH"), true.to_array("ORTH")):
         # spaCy's alignment would take a sixth of a quick run's steps.
         return list(labelled_spans([true])), [token.ent_iob_ == "O" for token in true]
     entities, biluo = example.get_aligned_ents_and_ner()

@@ -15,9 +15,11 @@ from ..training.results import CONFIG, MODEL
 from .recipe import encoder_path
 from .sources import Where, pipeline_folders
 
-# How a network learns is the recipe's to say. What it is stays as it was trained.
-ENCODER_SETTINGS = ("trainable_layers", "attention_dropout", "cache_gb", "bf16", "keep_features")
-HEAD_SETTINGS = ("learn_rate_scale",)
+# How the encoder and the head learn is the recipe's to say. The rest stays as it was trained.
+LEARNING_SETTINGS = (
+    ("trainable_layers", "attention_dropout", "cache_gb", "bf16", "keep_features"),
+    ("learn_rate_scale",),
+)
 
 
 class EarlierModel:
@@ -28,10 +30,8 @@ class EarlierModel:
         self.lang: str = self._config["nlp"]["lang"]
         self._component = _only_noisy_ner(self._config, self._name)
         self._folder = folder / self._component
-        model = f"components.{self._component}.model"
-        if not encoder_path(self._config, model) or dot_to_object(self._config, model).get(
-            "lexicon"
-        ):
+        has_lexicon = self._config["components"][self._component]["model"].get("lexicon")
+        if has_lexicon or not _encoder_and_head(self._config, self._component):
             raise InputError(
                 f"{self._name} cannot learn further: it is quantized, has a lexicon, or is built "
                 "on a tok2vec. Go on from the pipeline that was quantized, or train a new one."
@@ -50,21 +50,27 @@ class EarlierModel:
     def put_in(self, config: Config) -> None:
         """Make a recipe's component this network."""
         name = _only_noisy_ner(config, "The recipe")
-        model, recipes = f"components.{name}.model", config.copy()
+        recipes = _encoder_and_head(config, name)
+        if not recipes:
+            raise ConfigError("--from needs a recipe that trains a transformer, such as scdl.")
         config["components"][name] = self._config.copy()["components"][self._component]
-        for path_in, settings in (
-            (lambda each: encoder_path(each, model), ENCODER_SETTINGS),
-            (lambda each: f"{model}.head", HEAD_SETTINGS),
-        ):
-            own, theirs = (dot_to_object(each, path_in(each)) for each in (config, recipes))
+        parts = zip(_encoder_and_head(config, name), recipes, LEARNING_SETTINGS, strict=True)
+        for own, recipe, settings in parts:
             for key in settings:
                 own.pop(key, None)
-            own |= {key: theirs[key] for key in settings if key in theirs}
+            own |= {key: recipe[key] for key in settings if key in recipe}
         config["nlp"]["tokenizer"] = self._config["nlp"]["tokenizer"]
         initialize = config.setdefault("initialize", {}).setdefault("components", {})
         initialize[name] = {"from_path": str(self._folder)}
         if others := [each for each in self._config["nlp"]["pipeline"] if each != self._component]:
             logger.warning(f"Warning: the new pipeline will not have {', '.join(others)}.")
+
+
+def _encoder_and_head(config: Config, component: str) -> list[dict[str, Any]]:
+    """Their blocks, or none if the encoder is no transformer that can train."""
+    model = f"components.{component}.model"
+    encoder = encoder_path(config, model)
+    return [dot_to_object(config, path) for path in (encoder, f"{model}.head")] if encoder else []
 
 
 def _find_pipeline(name: str) -> Path:

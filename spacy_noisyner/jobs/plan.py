@@ -121,7 +121,7 @@ def make_plan(
     if earlier:
         earlier.refuse_changes(overrides, settings)
         overrides["nlp.lang"] = earlier.lang
-    config = recipe.load_recipe(fspath(recipe_name), overrides, earlier and earlier.put_in)
+    config = recipe.load_recipe(fspath(recipe_name), overrides, earlier.put_in if earlier else None)
     encoder, peer = (
         fspath(e or "") for e in (settings.get("encoder"), settings.get("peer_encoder"))
     )
