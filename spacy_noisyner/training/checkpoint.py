@@ -5,13 +5,15 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from ..errors import NoisyNerError
+from ..models.pretrained import load_pretrained
+from ..models.transformer import TransformerEncoder
 from ..output import write_path
 from .phase import Network, State
 from .run import Run
@@ -80,10 +82,11 @@ def saved_noise(path: Path) -> NoiseKind | None:
 
 
 def _checksum(run: Run) -> str:
-    """Of the weights before training: a checkpoint relies on the frozen ones."""
+    """Of the pretrained weights, read again, since a network's frozen ones are rounded."""
     checksum = 0
     for student in run.students:
-        for weight in student.tagger.encoder.parameters():
+        encoder = cast(TransformerEncoder, student.encoder)
+        for weight in load_pretrained(encoder.name, encoder.settings.layers)[1].parameters():
             checksum = zlib.crc32(weight.detach().cpu().contiguous().numpy().data, checksum)
     return f"{checksum:08x}"
 

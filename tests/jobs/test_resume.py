@@ -4,11 +4,13 @@ import os
 import shutil
 import signal
 import sys
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import srsly
+import transformers
 from filelock import FileLock
 from spacy.tokens import DocBin
 
@@ -133,6 +135,29 @@ def test_a_config_of_the_first_release_keeps_its_fingerprint(tmp_path):
     recorded = srsly.read_json(run / "summary.json")["fingerprint"]
     assert config["training"]["before_update"]["quick_steps"]
     assert fingerprint(config, [[], [], []], "")["config"] == recorded["config"]
+
+
+def test_the_first_releases_checksum_is_of_the_weights_before_rounding(
+    make_job, bert, tmp_path, monkeypatch
+):
+    checksum = 0
+    for weight in transformers.AutoModel.from_pretrained(
+        bert, add_pooling_layer=False
+    ).parameters():
+        checksum = zlib.crc32(weight.detach().numpy().data, checksum)
+    monkeypatch.setattr("spacy_noisyner.models.half_precision.FEWEST_WEIGHTS", 1)
+    job = make_job(tmp_path, recipe="plain")
+    train_until(job, 3, signal.SIGTERM)
+    read_header = checkpoint._read_header
+
+    def as_released(stored):
+        return lambda path: read_header(path) | {"fingerprint": {"encoder weights": stored}}
+
+    monkeypatch.setattr(checkpoint, "_read_header", as_released("00000000"))
+    with pytest.raises(NoisyNerError, match="the encoder weights changed"):
+        train_recipe(job)
+    monkeypatch.setattr(checkpoint, "_read_header", as_released(f"{checksum:08x}"))
+    assert train_recipe(job).is_dir()
 
 
 def test_a_span_head_with_a_lexicon_resumes(make_job, tmp_path, capsys):
