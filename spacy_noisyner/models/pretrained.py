@@ -26,7 +26,7 @@ from .stack import Stack
 Layers = int | Literal["auto"] | None
 FEWEST_AUTO_LAYERS = 8
 # Without this, transformers asks at the terminal whether to run a model's own code.
-NO_REMOTE_CODE = {"trust_remote_code": False}
+NO_REMOTE_CODE: dict[str, Any] = {"trust_remote_code": False}
 LOCAL_ENCODER = "(a local folder)"
 CAPITALISED_WORD = re.compile("[A-Z][a-z]+")
 

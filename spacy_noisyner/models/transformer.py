@@ -174,7 +174,8 @@ class TransformerEncoder(SavedEncoder):
         """Of all that the cached vectors depend on, apart from the wordpieces."""
         mix = self.settings.mixed_layers if self.is_frozen else 1
         settings = self._n_cached, mix, self.uses_bf16, self.device.type
-        weights = (w.numpy(force=True).data for w in self.parameters() if not w.requires_grad)
+        frozen = (weight for weight in self.parameters() if not weight.requires_grad)
+        weights: Iterator[Any] = (weight.numpy(force=True).data for weight in frozen)
         config = self.transformer.config.to_json_string()
         return digest([repr(settings).encode(), config.encode(), *weights])
 
