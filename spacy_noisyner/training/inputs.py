@@ -33,6 +33,8 @@ class RunInputs:
     # The noisy labels as they are learned: after the label rules, with no copy of dev or clean.
     corpus: Sequence[Passage]
     batches: Batches
+    # Their O excludes even a type that the corpus lacks, which a new head would otherwise invent.
+    trial_batches: Batches
     # The training set as it was given.
     labelled: Sequence[Passage]
     origin: Origin | None
@@ -152,13 +154,18 @@ def read_inputs(
     known = set(tag_set.labels) if component.is_going_on else in_clean
     widen_noisy = _allowing(tag_set, known - in_train)
     widen_clean = _allowing(tag_set, known - in_train - in_clean)
-    corpus = [widen_noisy(set_aside(passage)) for passage in corpus]
+    as_labelled = list(map(set_aside, corpus))
+    corpus, batch_size = (
+        list(map(widen_noisy, as_labelled)),
+        math.ceil(len(corpus) / steps_in_epoch),
+    )
     clean_batches = draw_batches(clean, tag_set, batcher, clean_settings.epochs, seed)
     # A type that only dev has comes after the model's own, and counts as missed.
     unlearnable = labels_in(example.reference for example in dev) - set(tag_set.labels)
     return RunInputs(
         corpus=corpus,
-        batches=Batches(corpus, math.ceil(len(corpus) / steps_in_epoch), seed),
+        batches=Batches(corpus, batch_size, seed),
+        trial_batches=Batches(as_labelled, batch_size, seed),
         labelled=labelled,
         origin=origin_of(example.reference for example in train),
         records=whole_records(train),

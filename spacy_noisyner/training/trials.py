@@ -80,8 +80,8 @@ def _try_treatments(
         return Student(tagger)
 
     def run(kind: NoiseKind, student: Student, steps: range, n_warm_up: int = 0) -> None:
-        phases = scdl.phases([student], kind, inputs.batches, Ramp(steps, None), n_warm_up)
-        train_heads(f"Trying the treatment for '{kind}' noise", phases, inputs.batches)
+        phases = scdl.phases([student], kind, inputs.trial_batches, Ramp(steps, None), n_warm_up)
+        train_heads(f"Trying the treatment for '{kind}' noise", phases, inputs.trial_batches)
         tagged = predict_corpus(phases[-1].results()[0].tagger, inputs.trusted)
         tags = np.concatenate([batch.best_tags() for batch in tagged])
         counts[kind] = count_entities(tags, inputs.trusted)

@@ -110,6 +110,15 @@ def test_trials_change_no_weight_and_take_a_type_that_only_dev_has(make_job, tmp
     assert metrics_of(make_job(tmp_path / "told", overrides)) == tried
 
 
+def test_trials_do_not_invent_a_type_that_only_the_clean_set_has(make_job, tmp_path):
+    clean = toy.toy_docs(16, seed=5)
+    clean[0].ents = [*clean[0].ents, ("DAY", 0, 1)]
+    overrides = AUTO | {"paths.train": saved(toy.toy_docs(32, seed=1), tmp_path / "train.spacy")}
+    overrides |= {"paths.clean": saved(clean, tmp_path / "clean.spacy"), "paths.dev": None}
+    record = metrics_of(make_job(tmp_path / "run", overrides | {f"{CALLBACK}.clean_epochs": 1}))[0]
+    assert record["labels"]["p"] > 0.9 and record["trials"]["little"] > 0.9
+
+
 @pytest.mark.parametrize(
     ("kind", "share"), [("little", 0), ("unknown", 0.35), ("missing", 0.5), ("sparse", 0.9)]
 )
