@@ -40,8 +40,8 @@ class RunInputs:
     origin: Origin | None
     records: Sequence[Words]
     dev: Sequence[Example]
-    # The dev and clean sets.
-    trusted: Sequence[Passage]
+    # The dev set and the clean set.
+    trusted_sets: Sequence[Sequence[Passage]]
     # Each is a step, after the `n_steps` on the corpus.
     clean_batches: Sequence[Sequence[Passage]]
     # Makes of a batch what `corpus` is of the whole.
@@ -59,6 +59,10 @@ class RunInputs:
     def texts(self) -> list[Words]:
         """All that the networks will read."""
         return [*(passage.words for passage in self.corpus), *self.clean_texts, *_texts(self.dev)]
+
+    @property
+    def trusted(self) -> list[Passage]:
+        return [passage for each in self.trusted_sets for passage in each]
 
     @property
     def clean_texts(self) -> list[Words]:
@@ -162,6 +166,7 @@ def read_inputs(
     clean_batches = draw_batches(clean, tag_set, batcher, clean_settings.epochs, seed)
     # A type that only dev has comes after the model's own, and counts as missed.
     unlearnable = labels_in(example.reference for example in dev) - set(tag_set.labels)
+    trusted_tags = TagSet([*tag_set.labels, *sorted(unlearnable)])
     return RunInputs(
         corpus=corpus,
         batches=Batches(corpus, batch_size, seed),
@@ -170,7 +175,7 @@ def read_inputs(
         origin=origin_of(example.reference for example in train),
         records=whole_records(train),
         dev=dev,
-        trusted=passages_of([*dev, *clean], TagSet([*tag_set.labels, *sorted(unlearnable)])),
+        trusted_sets=[passages_of(side, trusted_tags) for side in (dev, clean)],
         clean_batches=[list(map(widen_clean, batch)) for batch in clean_batches],
         to_passages=lambda examples: [widen_noisy(set_aside(p)) for p in without_copies(examples)],
         own_batches=(batch for _, batch in create_train_batches(nlp, lambda _: train, batcher, 0)),

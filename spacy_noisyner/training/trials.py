@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from ..corpus.passages import Passage, sentence_bounds
+from ..corpus.tags import Words
 from ..log import logger
 from ..models.architectures import build_convolution_head
 from ..models.tagger import Tagger
@@ -54,7 +55,7 @@ def choose_noise(
     p_value = paired_p_value(f1_terms(counts[best]), f1_terms(counts[usual]))
     kind = best if p_value < GOOD_EVIDENCE else usual
 
-    copied = _count_in_copies(inputs.labelled, inputs.trusted)
+    copied = _count_in_copies(inputs.labelled, inputs.trusted_sets)
     is_direct = len(copied) >= min(FEWEST_COPIES, len(counts[usual]))
     labels = measure_labels(copied if is_direct else counts["little"], is_direct)
     listed = ", ".join(f"{name} {f1 * 100:.1f}" for name, f1 in scores.items())
@@ -96,13 +97,20 @@ def _try_treatments(
     return counts
 
 
-def _count_in_copies(labelled: Sequence[Passage], trusted: Sequence[Passage]) -> NDArray:
+def _count_in_copies(
+    labelled: Sequence[Passage], trusted_sets: Sequence[Sequence[Passage]]
+) -> NDArray:
     """The counts of the noisy labels, on the trusted sentences that the training set has too."""
 
-    def sentences(passages: Sequence[Passage]) -> list[Passage]:
-        return [p.part(*bounds) for p in passages for bounds in sentence_bounds(p.words)]
+    def sentences(passages: Sequence[Passage]) -> dict[Words, Passage]:
+        parts = (p.part(*bounds) for p in passages for bounds in sentence_bounds(p.words))
+        return {part.words: part for part in parts}
 
-    true = {sentence.words: sentence for sentence in sentences(trusted)}
-    noisy = {each.words: each for each in sentences(labelled) if each.words in true}
-    tags = np.concatenate([np.empty(0, dtype=np.int64), *(s.certain_tags for s in noisy.values())])
-    return count_entities(tags, [true[words] for words in noisy])
+    noisy, true = sentences(labelled), {}
+    for trusted in map(sentences, trusted_sets):
+        copies = {words: each for words, each in trusted.items() if words in noisy}
+        # What a set of other texts shares with the corpus is boilerplate, and no sample of it.
+        if 2 * len(copies) >= len(trusted):
+            true |= copies
+    tags = np.concatenate([np.empty(0, dtype=np.int64), *(noisy[w].certain_tags for w in true)])
+    return count_entities(tags, list(true.values()))

@@ -110,6 +110,13 @@ def test_trials_change_no_weight_and_take_a_type_that_only_dev_has(make_job, tmp
     assert metrics_of(make_job(tmp_path / "told", overrides)) == tried
 
 
+@pytest.mark.parametrize(("n_other", "n_counted"), [(12, 13), (14, 1)])
+def test_a_few_lines_that_dev_shares_with_the_corpus_do_not_measure_it(n_other, n_counted):
+    corpus = [marked(f"line {i}") for i in range(20)]
+    dev = [*corpus[:12], *(marked(f"other {i}") for i in range(n_other))]
+    assert len(trials._count_in_copies(corpus, [dev, corpus[-1:]])) == n_counted
+
+
 def test_trials_do_not_invent_a_type_that_only_the_clean_set_has(make_job, tmp_path):
     clean = toy.toy_docs(16, seed=5)
     clean[0].ents = [*clean[0].ents, ("DAY", 0, 1)]
