@@ -71,8 +71,8 @@ class NoisyNer(base.EntityPipe):
     ) -> None:
         super().__init__(vocab, model, name, scorer=scorer, threshold=threshold)
         self.trainer: Trainer | None = None
-        # Whether `initialize` gave it a trained network.
-        self.is_going_on = False
+        # The types of the trained network that `initialize` gave it, if any.
+        self.earlier_labels: Sequence[str] = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A trainer holds the training set, so a pickle goes without it."""
@@ -120,7 +120,7 @@ class NoisyNer(base.EntityPipe):
             )
         references = (example.reference for example in get_examples())
         self.model.head.warn_of_unlearnable(references, "training set")
-        self.is_going_on = bool(from_path)
+        self.earlier_labels = ()
         if from_path:
             self._go_on_from(Path(from_path), labels)
         elif isinstance(self.model, Tagger):
@@ -189,6 +189,7 @@ class NoisyNer(base.EntityPipe):
             )
         storage.load_tagger(self.model, path)
         self._require_weights()
+        self.earlier_labels = self.labels
         self.model.add_labels(labels)
 
     def _require_weights(self) -> None:

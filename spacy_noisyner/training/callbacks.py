@@ -64,7 +64,7 @@ class RunCallback:
         model_configs = [config["components"][component.name]["model"]]
         if self.peer is not None and self.schedule.needs_peer(inputs):
             torch.manual_seed(inputs.seed + 1)
-            if component.is_going_on:
+            if component.earlier_labels:
                 peer, peer_config = component.model.twin(), model_configs[0]
             else:
                 peer, peer_config = self.peer, config["training"]["before_update"]["peer"]
@@ -76,7 +76,9 @@ class RunCallback:
         selection = Selection(nlp, component, model_configs, inputs.dev, noise)
         run = Run(students, self.schedule.phases(students, inputs), selection, inputs)
         run.metrics += [trials] if trials else []
-        if component.is_going_on and not resumes:
+        # It cannot stand for a run that adds a type, however well a dev set without that likes it.
+        knows_all = set(component.earlier_labels) == set(component.model.tag_set.labels)
+        if knows_all and not resumes:
             run.consider_start(Start("the model that it goes on from", students[:1]))
         if self.schedule.starts_quick(inputs) and not resumes:
             self.schedule.train_quick(frozen, inputs)

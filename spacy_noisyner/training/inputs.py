@@ -128,7 +128,7 @@ def read_inputs(
     train, dev = (list(corpus(nlp)) for corpus in resolve_corpora(config))
     clean = list(resolve_clean_corpus(config, clean_settings.corpus)(nlp))
     # `train --from` with no training set gives the clean set as both.
-    is_clean_only = component.is_going_on and _texts(train) == _texts(clean)
+    is_clean_only = bool(component.earlier_labels) and _texts(train) == _texts(clean)
     in_train, in_clean = (labels_in(e.reference for e in side) for side in (train, clean))
     if in_clean - set(tagger.tag_set.labels):
         tagger.add_labels(sorted(in_clean))
@@ -155,7 +155,7 @@ def read_inputs(
             "it to 0."
         )
     steps_in_epoch = count_steps_in_epoch(config, train)
-    known = set(tag_set.labels) if component.is_going_on else in_clean
+    known = set(tag_set.labels) if component.earlier_labels else in_clean
     widen_noisy = _allowing(tag_set, known - in_train)
     widen_clean = _allowing(tag_set, known - in_train - in_clean)
     as_labelled = list(map(set_aside, corpus))

@@ -40,7 +40,7 @@ class Trainable(Protocol):
     model: Tagger
     trainer: Trainer | None
     threshold: float
-    is_going_on: bool
+    earlier_labels: Sequence[str]
 
     def calibrate(self, examples: Iterable[Example]) -> bool: ...
 

@@ -57,11 +57,20 @@ def test_with_only_a_clean_set_only_the_last_phase_runs(earlier, tmp_path):
     assert not any(b"my-private-run" in content for content in saved)
 
 
-def test_new_labels_add_a_type_and_the_old_types_stay(earlier, tmp_path):
-    docs = toy.toy_docs(64, seed=3)
+def days(n):
+    docs = toy.toy_docs(n, seed=3)
     for doc in docs:
         doc.ents = [("DAY", token.i, token.i + 1) for token in doc if token.text == "today"]
-    run = api.train(docs, tmp_path, from_model=earlier, noise="little", overrides=BRIEF)
+    return docs
+
+
+def test_a_dev_set_without_the_new_type_does_not_keep_it_out(earlier, corpus, tmp_path):
+    settings = {"dev": corpus / "dev.spacy", "noise": "little", "overrides": BRIEF}
+    assert "DAY" in labels(api.train(days(64), tmp_path, from_model=earlier, **settings).load())
+
+
+def test_new_labels_add_a_type_and_the_old_types_stay(earlier, tmp_path):
+    run = api.train(days(64), tmp_path, from_model=earlier, noise="little", overrides=BRIEF)
     assert labels(run.load()) == ["PER", "DAY", "LOC"]
     settings = run.load().get_pipe("noisy_ner").model.encoder.settings
     assert (settings.trainable_layers, settings.keep_features) == (4, False)
