@@ -36,7 +36,8 @@ def read_corpora(
             require_entities(examples, f"The {side} set {path or ''}".strip())
         sides.append(examples)
     train, dev, clean = sides
-    _refuse_renamed_labels(train, clean, f"The clean set {getattr(corpora[-1], 'path', '')}")
+    name = f"The clean set {getattr(corpora[-1], 'path', '')}"
+    _refuse_renamed_labels(train, clean, learned, name)
     for warning in corpus_warnings([*train, *clean], dev, learned):
         logger.warning(f"Warning: {warning}")
     return sides
@@ -70,11 +71,13 @@ def corpus_warnings(
         yield f"Only the training set has {', '.join(unmeasured)}: on dev, any found is wrong."
 
 
-def _refuse_renamed_labels(train: Sequence[Example], clean: Sequence[Example], name: str) -> None:
+def _refuse_renamed_labels(
+    train: Sequence[Example], clean: Sequence[Example], learned: Collection[str], name: str
+) -> None:
     """A clean set may add a type, but not in place of one of the training set's."""
     known = Counter(span.label_ for span in labelled_spans(example.reference for example in train))
     given = labels_in(example.reference for example in clean)
-    new = sorted(given - known.keys())
+    new = sorted(given.difference(known, learned))
     lacks_common = any(
         n >= COMMON_SHARE * known.total() for k, n in known.items() if k not in given
     )

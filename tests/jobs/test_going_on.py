@@ -16,6 +16,7 @@ from tests import toy
 
 RELEASED = Path(__file__).parents[1] / "released/76f4895"
 BRIEF = {"training.max_epochs": 1, "training.before_update.quick_steps": 30}
+TINY = {"training.max_steps": 1, "training.before_update.quick_steps": 1}
 SENTENCE = "we saw Ann today near Rome ."
 
 
@@ -67,6 +68,12 @@ def days(n):
 def test_a_dev_set_without_the_new_type_does_not_keep_it_out(earlier, corpus, tmp_path):
     settings = {"dev": corpus / "dev.spacy", "noise": "little", "overrides": BRIEF}
     assert "DAY" in labels(api.train(days(64), tmp_path, from_model=earlier, **settings).load())
+
+
+def test_a_clean_set_may_have_only_the_models_types_and_not_the_new_one(earlier, tmp_path):
+    settings = {"clean": toy.toy_docs(8, seed=5), "noise": "little", "overrides": TINY}
+    run = api.train(days(16), tmp_path, from_model=earlier, **settings)
+    assert run.load().pipe_labels["noisy_ner"] == ["LOC", "PER", "DAY"]
 
 
 def test_new_labels_add_a_type_and_the_old_types_stay(earlier, tmp_path):
