@@ -10,7 +10,6 @@ from thinc.api import Config
 
 from ..errors import ConfigError, InputError
 from ..log import logger
-from ..pipeline.storage import read_cfg
 from ..training.results import CONFIG, MODEL
 from .recipe import encoder_path
 from .sources import Where, pipeline_folders
@@ -36,14 +35,8 @@ class EarlierModel:
                 f"{self._name} cannot learn further: it is quantized, has a lexicon, or is built "
                 "on a tok2vec. Go on from the pipeline that was quantized, or train a new one."
             )
-        self.labels: list[str] = read_cfg(self._folder)["labels"]
 
-    def refuse_changes(self, overrides: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
-        if settings.get("encoder") or settings.get("peer_encoder"):
-            raise ConfigError(
-                f"Both networks start as copies of {self._name}. Leave out --encoder and "
-                "--peer-encoder."
-            )
+    def refuse_other_language(self, overrides: Mapping[str, Any]) -> None:
         if (lang := overrides.get("nlp.lang", self.lang)) != self.lang:
             raise ConfigError(f"{self._name} is for '{self.lang}', not '{lang}'. Leave out --lang.")
 
@@ -64,6 +57,12 @@ class EarlierModel:
         initialize[name] = {"from_path": str(self._folder)}
         if others := [each for each in self._config["nlp"]["pipeline"] if each != self._component]:
             logger.warning(f"Warning: the new pipeline will not have {', '.join(others)}.")
+
+
+def earlier_network(config: Config) -> Path | None:
+    """The saved component that a config goes on from, by `--from` or as such a run wrote it."""
+    blocks = config.interpolate()["initialize"]["components"].values()
+    return next((Path(block["from_path"]) for block in blocks if block.get("from_path")), None)
 
 
 def _encoder_and_head(config: Config, component: str) -> list[dict[str, Any]]:

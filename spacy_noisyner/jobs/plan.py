@@ -12,11 +12,12 @@ from spacy.util import dot_to_object
 from thinc.api import Config
 
 from ..corpus.options import NO_OPTIONS, ReadOptions
-from ..errors import InputError
+from ..errors import ConfigError, InputError
 from ..models.pretrained import encoder_folder, load_pretrained
 from ..output import digest, digest_files
+from ..pipeline.storage import read_cfg
 from . import recipe
-from .earlier_model import EarlierModel
+from .earlier_model import EarlierModel, earlier_network
 from .recipe_files import recipe_names
 from .run_folder import DATA, RunFolder
 from .sources import Source, Where, files_read, pipeline_folders
@@ -52,8 +53,6 @@ class Plan:
     output: Path
     # The corpora, of "train", "dev" and "clean", that are in memory. The run keeps a copy.
     docs: Mapping[str, Sequence[Doc]] = field(default_factory=dict)
-    # The types of the model that the run goes on from.
-    learned: Sequence[str] = ()
     gpu_id: int = -1
     overwrite: bool = False
     restart: bool = False
@@ -62,6 +61,11 @@ class Plan:
     @property
     def folder(self) -> RunFolder:
         return RunFolder(self.output)
+
+    @property
+    def learned(self) -> Sequence[str]:
+        """The types of the model that the run goes on from."""
+        return read_cfg(network)["labels"] if (network := earlier_network(self.config)) else ()
 
     def inputs(self) -> list[Path]:
         """Every file and folder that the run reads."""
@@ -119,16 +123,20 @@ def make_plan(
     overrides = {name: value for name, value in chosen.items() if value is not None}
     overrides |= settings.get("overrides", {})
     if earlier:
-        earlier.refuse_changes(overrides, settings)
+        earlier.refuse_other_language(overrides)
         overrides["nlp.lang"] = earlier.lang
     config = recipe.load_recipe(fspath(recipe_name), overrides, earlier.put_in if earlier else None)
     encoder, peer = (
         fspath(e or "") for e in (settings.get("encoder"), settings.get("peer_encoder"))
     )
-    encoders = [] if earlier else recipe.choose_encoders(config, encoder, peer, overrides)
+    if (network := earlier_network(config)) and (encoder or peer):
+        raise ConfigError(
+            f"Both networks start as copies of {network}. Leave out --encoder and --peer-encoder."
+        )
+    encoders = [] if network else recipe.choose_encoders(config, encoder, peer, overrides)
     recipe.set_read_options(config, settings.get("options", NO_OPTIONS))
     terms: Any = {k: v for k, v in settings.items() if k in Plan.__dataclass_fields__}
-    terms |= {"overrides": overrides, "docs": docs, "learned": earlier.labels if earlier else ()}
+    terms |= {"overrides": overrides, "docs": docs}
     return Plan(fspath(recipe_name), config, encoders=encoders, output=Path(output), **terms)
 
 

@@ -96,6 +96,16 @@ def test_the_earlier_model_ships_if_dev_shows_that_new_labels_harm(earlier, corp
     torch.testing.assert_close(new.state_dict(), old.state_dict())
 
 
+def test_the_config_of_such_a_run_is_a_recipe(earlier, corpus, tmp_path):
+    train = corpus / "train.spacy"
+    first = api.train(train, tmp_path / "first", from_model=earlier, overrides=TINY)
+    again = api.train(train, tmp_path / "again", recipe=tmp_path / "first/config.cfg")
+    heads = [run.path / "noisy_ner/head.safetensors" for run in (first, again)]
+    assert heads[0].read_bytes() == heads[1].read_bytes()
+    with pytest.raises(NoisyNerError, match="Leave out --encoder"):
+        api.train(train, tmp_path / "other", recipe=tmp_path / "first/config.cfg", encoder="other")
+
+
 def test_a_released_pipeline_goes_on_and_spacy_train_runs_that_config(tmp_path):
     stored = shutil.copytree(RELEASED / "run", tmp_path / "stored")
     overrides = BRIEF | {"training.before_update.quick_steps": 2, "training.max_steps": 2}
