@@ -28,7 +28,8 @@ FORMAT_VERSION = 1
 class RunRecord:
     folder: Path
     words: str
-    names: frozenset[str]
+    # None if the run went on from a model whose own are not known.
+    names: frozenset[str] | None
     dev: Comparison | None
     metrics: list[dict[str, Any]]
     config: Config
@@ -48,7 +49,7 @@ class RunRecord:
                 return None
             _check_version(summary, file)
             metrics = list(srsly.read_jsonl(file.with_name(results.METRICS)))
-            names = frozenset(summary["names"])
+            names = None if summary["names"] is None else frozenset(summary["names"])
             config = load_config(pipeline / "config.cfg", interpolate=True)
             return cls(file.parent, summary["words"], names, summary["dev"], metrics, config)
         except NoisyNerError:

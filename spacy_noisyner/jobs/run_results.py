@@ -35,24 +35,35 @@ def write_probabilities(folder: Path, arrays: Mapping[str, NDArray], tag_set: Ta
 
 
 def write_reports(
-    folder: Path, nlp: Language | None, train: Sequence[Example], dev: Sequence[Example], lang: str
+    folder: Path,
+    nlp: Language | None,
+    corpora: Sequence[Sequence[Example]],
+    lang: str,
+    earlier: Path | None,
 ) -> None:
-    """Those that a finished run lacks. They follow the model, so that they can never cost it."""
+    """Those that a finished run lacks. They follow the model, so that they can never cost it.
+
+    corpora: The training, dev and clean sets.
+    earlier: The saved component that the run went on from.
+    """
     model = folder / results.MODEL
     if not (folder / results.SUMMARY).exists():
-        _write_summary(folder, nlp or load_pipeline(str(model)), train, dev)
+        _write_summary(folder, nlp or load_pipeline(str(model)), corpora, earlier)
     if not (folder / results.REPORT).exists() and (run := RunRecord.beside(model)):
         logger.info(f"Writing {folder / results.REPORT}")
-        _write_report(run, [example.reference for example in train], lang)
+        _write_report(run, [example.reference for example in corpora[0]], lang)
 
 
 def _write_summary(
-    folder: Path, nlp: Language, train: Sequence[Example], dev: Sequence[Example]
+    folder: Path, nlp: Language, corpora: Sequence[Sequence[Example]], earlier: Path | None
 ) -> None:
-    labelled, gold = ([example.reference for example in side] for side in (train, dev))
-    copies = Copies(gold)
-    labelled = [piece for doc in labelled for piece in copies.cut_from_doc(doc)]
-    names, comparison = names_in(labelled), None
+    train, dev, clean = corpora
+    copies = Copies(gold := [example.reference for example in dev])
+    labelled, trusted = (
+        [piece for example in side for piece in copies.cut_from_doc(example.reference)]
+        for side in (train, clean)
+    )
+    names, comparison = _names_seen([*labelled, *trusted], earlier), None
     if gold:
         systems = [
             System(kind_of(nlp), examples_of(nlp.pipe, gold, "Scoring"), threshold_of(nlp)),
@@ -63,11 +74,19 @@ def _write_summary(
         "format_version": FORMAT_VERSION,
         "fingerprint": nlp.meta[META_KEY]["fingerprint"],
         "words": digest_of_words(example.predicted for example in train),
-        "names": sorted(names),
+        "names": None if names is None else sorted(names),
         "dev": comparison,
     }
     with write_file(folder / results.SUMMARY) as stream:
         stream.write(json.dumps(summary).encode())
+
+
+def _names_seen(docs: Sequence[Doc], earlier: Path | None) -> set[str] | None:
+    """None where they are not all known, since the rest would flatter recall on unseen names."""
+    if not earlier:
+        return names_in(docs)
+    run = RunRecord.beside(earlier.parent)
+    return None if not run or run.names is None else names_in(docs) | run.names
 
 
 def _write_report(run: RunRecord, docs: Sequence[Doc], lang: str) -> None:

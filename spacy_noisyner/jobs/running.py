@@ -31,6 +31,7 @@ from . import recipe
 from .corpus_checks import read_corpora
 from .courses import PhasedCourse, StockCourse, is_stock
 from .device import use_gpu
+from .earlier_model import earlier_network
 from .loop import train_loop
 from .plan import Plan
 from .run_folder import DATA, Fingerprint, fingerprint
@@ -51,7 +52,8 @@ def run_plan(plan: Plan, *, keep_same: bool = False) -> Path:
             blank = load_model_from_config(config)
             log_step, close_log = _resolve_settings(blank)["logger"](blank, sys.stdout, sys.stderr)
             cleanup.callback(close_log)
-            train, dev, _ = corpora = read_corpora(config.interpolate(), blank, plan.learned)
+            corpora = read_corpora(config.interpolate(), blank, plan.learned)
+        train = corpora[0]
         _fit_to_corpus(config, train, plan.overrides)
         identity = fingerprint(config.interpolate(), corpora, plan.digest_of_models())
 
@@ -66,7 +68,7 @@ def run_plan(plan: Plan, *, keep_same: bool = False) -> Path:
         # It outlives a kill just after the model was put in place.
         if checkpoint.is_of_run(folder.checkpoint, identity):
             folder.checkpoint.unlink()
-        write_reports(folder.path, nlp, train, dev, blank.vocab.lang)
+        write_reports(folder.path, nlp, corpora, blank.vocab.lang, earlier_network(config))
     return folder.model
 
 

@@ -106,6 +106,21 @@ def test_the_config_of_such_a_run_is_a_recipe(earlier, corpus, tmp_path):
         api.train(train, tmp_path / "other", recipe=tmp_path / "first/config.cfg", encoder="other")
 
 
+def test_names_that_any_part_of_training_saw_are_not_unseen(earlier, corpus, tmp_path):
+    def summary(model):
+        clean = days(24)[16:]
+        clean[0].ents = [("DAY", len(clean[0]) - 1, len(clean[0]))]
+        settings = {"dev": corpus / "dev.spacy", "noise": "little", "overrides": TINY}
+        output = tmp_path / f"from-{model.name}"
+        api.train(days(16), output, from_model=model, clean=clean, **settings)
+        return srsly.read_json(output / "summary.json")
+
+    known = summary(earlier)
+    assert known["dev"]["seen"] == 48 and {"today", "."} <= set(known["names"])
+    unknown = summary(shutil.copytree(earlier / "model-best", tmp_path / "alone"))
+    assert unknown["dev"]["seen"] is unknown["names"] is None
+
+
 def test_a_released_pipeline_goes_on_and_spacy_train_runs_that_config(tmp_path):
     stored = shutil.copytree(RELEASED / "run", tmp_path / "stored")
     overrides = BRIEF | {"training.before_update.quick_steps": 2, "training.max_steps": 2}
