@@ -106,7 +106,8 @@ def _count_in_copies(
         parts = (p.part(*bounds) for p in passages for bounds in sentence_bounds(p.words))
         return {part.words: part for part in parts}
 
-    noisy, true = sentences(labelled), {}
+    noisy = sentences(labelled)
+    true: dict[Words, Passage] = {}
     for trusted in map(sentences, trusted_sets):
         copies = {words: each for words, each in trusted.items() if words in noisy}
         # What a set of other texts shares with the corpus is boilerplate, and no sample of it.
