@@ -126,6 +126,8 @@ class Store:
         self._is_closed = False
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
+            # It quotes the corpus.
+            path.touch(mode=0o600)
             self._db = sqlite3.connect(path, check_same_thread=False)
             (version,) = self._db.execute("PRAGMA user_version").fetchone()
             if version > FORMAT_VERSION:

@@ -1,23 +1,15 @@
 """A real review behind a real server, and tabs that show it."""
 
 import threading
-import time
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
 from spacy_noisyner.review.server import Server, listen
 from tests.marked import marked
-from tests.review.support import without_model
+from tests.review.support import wait_until, without_model
 
 expect.set_options(timeout=30_000)
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @contextmanager

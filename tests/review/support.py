@@ -1,3 +1,5 @@
+import time
+
 from spacy.tokens import Doc, Span
 
 from spacy_noisyner import api
@@ -32,6 +34,13 @@ def answer_next(review, gold, n=1):
         doc.ents = [Span(doc, *entity) for entity in gold[words(doc)]]
         review.answer(doc)
     return asked
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def without_model(train, folder, **settings):

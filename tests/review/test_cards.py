@@ -1,6 +1,5 @@
 import json
 import sqlite3
-import time
 from dataclasses import asdict
 
 import pytest
@@ -11,7 +10,7 @@ from spacy_noisyner import api
 from spacy_noisyner.review import session
 from spacy_noisyner.review.views import NotReady
 from tests.marked import marked
-from tests.review.support import answer_next, entities, noisy_docs, without_model, words
+from tests.review.support import answer_next, entities, noisy_docs, wait_until, without_model, words
 
 DOCS, GOLD = noisy_docs()
 
@@ -144,8 +143,7 @@ def test_a_fault_late_in_a_large_corpus_is_shown(tmp_path, monkeypatch):
     rows = "".join(f"Ann B-PER\nsaw O\n{n} O\n\n" for n in range(9000)).encode()
     (file := tmp_path / "train.conll").write_bytes(rows + b"\xff O\n")
     with without_model(file, tmp_path / "review") as review:
-        while not review.status().error:
-            time.sleep(0.01)
+        wait_until(lambda: review.status().error)
         assert "--encoding" in review.status().error
         with pytest.raises(api.InputError):
             review.finish()
@@ -165,6 +163,10 @@ def test_a_full_disk_loses_nothing_and_the_same_answer_can_be_sent_again(review)
     assert entities(review.card(card.key)) == labels[n % 3 :]
     review.undo()
     assert review.history() == kept
+
+
+def test_only_its_owner_may_read_the_store(review):
+    assert (review.folder / "review.sqlite").stat().st_mode & 0o077 == 0
 
 
 def test_a_folder_that_is_not_ours_is_left_alone(tmp_path):
