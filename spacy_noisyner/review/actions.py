@@ -47,10 +47,12 @@ class Actions:
     def card(self, key: str) -> Reply:
         return {"card": self._review.card(key)}
 
-    def answer(self, key: str, entities: list[Entity], replace: bool = False) -> Reply:
+    def answer(self, key: str, entities: list[Entity], seen: list[Entity] | None = None) -> Reply:
+        """`seen` is the earlier answer that the tab means to replace."""
+        known = [set(each) for each in (entities, seen) if each is not None]
         with self._answering:
             stored = self._review.card(key)
-            if stored.answered and not replace and set(stored.entities) != set(entities):
+            if stored.answered and set(stored.entities) not in known:
                 raise Conflict("Another tab has given this sentence a different answer.")
             self._review.save(key, entities)
         return self.next()

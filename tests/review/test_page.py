@@ -18,7 +18,8 @@ from spacy_noisyner.errors import OutputError
 from spacy_noisyner.review.store import Store
 from tests.browser import chromium, needs_chromium
 from tests.corpus.support import save
-from tests.review.served import Tab, answers, serving, untrained, wait_until, window
+from tests.review.served import Tab, answers, serving, untrained, window
+from tests.review.support import wait_until
 
 pytestmark = needs_chromium
 
@@ -193,6 +194,35 @@ def test_a_second_tab_follows_and_never_replaces_an_answer_unasked(open_review, 
     assert [len(answer) for answer in answers(review)] == [1, 1]
     two.press("Enter")
     assert [len(answer) for answer in answers(review)] == [1, 0]
+
+
+def test_a_change_never_replaces_another_tabs_change_unasked(open_review, context):
+    review, one = open_review(THREE)
+    one.press("Enter")
+    two = Tab(context, one.page.url)
+    two.press("b")
+    one.press("b", LEFT, "1", "Enter")
+    two.press(RIGHT, "Delete", "Enter")
+    expect(two["#purpose"]).to_contain_text("Another tab gave a different answer")
+    assert [len(answer) for answer in answers(review)] == [2]
+    two.press("Enter")
+    assert answers(review) == [[]]
+    two.press("u", "Enter")
+    assert answers(review) == [[]]
+
+
+def test_two_tabs_each_keep_their_own_unsent_answer(open_review, context):
+    review, one = open_review(THREE)
+    two = Tab(context, one.page.url)
+    two.press(RIGHT, "Delete")
+    with mock.patch.object(Store, "add", side_effect=OutputError("The disk is full.")):
+        for tab in one, two:
+            tab.page.keyboard.press("Enter")
+            expect(tab["#trouble"]).to_contain_text("is kept")
+    for tab in one, two:
+        expect(tab["#card"]).to_have_attribute("aria-busy", "false")
+    purposes = [tab["#card"].get_attribute("data-purpose") for tab in (one, two)]
+    assert sorted(purposes) == ["conflict", "teach"] and len(answers(review)) == 1
 
 
 def test_on_a_full_disk_the_page_waits_with_the_answer(open_review):

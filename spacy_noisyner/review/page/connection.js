@@ -84,8 +84,10 @@ export async function call(action, values = {}) {
 
 // Sends a change until it is stored. Gives the reply, or nothing if another tab sent it first.
 export async function commit(action, values) {
-  const place = slot("kept", values.key);
-  storage[place] = JSON.stringify({ action, values });
+  const change = JSON.stringify({ action, values });
+  // Two tabs can keep different answers to one sentence.
+  const place = slot("kept", change);
+  storage[place] = change;
   setTrouble({ kept: trouble.kept + 1 });
   try {
     while (place in storage) {

@@ -65,6 +65,12 @@ const exclusively = (task) => async (value) => {
 
 const showNext = async () => show((await call("next")).card);
 
+// Shows entities other than those that the store has for this sentence.
+async function showUnsaved(key, entities, given) {
+  const { card } = await call("card", { key });
+  show({ ...card, entities, stored: card.entities }, given);
+}
+
 async function send(action, values) {
   try {
     const { card } = (await commit(action, values)) ?? (await call("next"));
@@ -73,15 +79,16 @@ async function send(action, values) {
     show(card);
   } catch (error) {
     if (!(error instanceof Refusal && error.isConflict)) throw error;
-    const { card } = await call("card", { key: values.key });
-    show({ ...card, entities: values.entities }, "conflict");
+    await showUnsaved(values.key, values.entities, "conflict");
   }
   refreshHistory();
 }
 
-const save = exclusively(
-  () => draft && send("answer", { key: draft.card.key, entities: draft.entities, replace: draft.card.answered }),
-);
+const save = exclusively(() => {
+  if (!draft) return;
+  const { key, answered, entities, stored = entities } = draft.card;
+  return send("answer", { key, entities: draft.entities, seen: answered ? stored : null });
+});
 const skip = exclusively(() => draft && !isPast() && send("skip", { key: draft.card.key }));
 const leave = exclusively(showNext);
 const visit = exclusively(async (key) => show((await call("card", { key })).card));
@@ -91,7 +98,7 @@ const undo = exclusively(async () => {
   // The last answer may be another than the one in sight.
   if (isPast()) return;
   const { card } = await call("undo");
-  if (card) show(card, "undone");
+  if (card) await showUnsaved(card.key, card.entities, "undone");
   refreshHistory();
 });
 
