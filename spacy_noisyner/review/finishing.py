@@ -50,14 +50,22 @@ def finish(
             page = render_report(title, lang, measured=in_words(estimate), audit=audit)
             (drafts / REPORT).write_bytes(page)
     written = folder / MODEL, folder / REVIEWED, folder / REPAIRED, folder / REPORT
-    return ReviewResult(*written, estimate, _command(folder, lang, rounds.learner.encoder))
+    return ReviewResult(*written, estimate, _command(folder.absolute(), rounds, state, lang))
 
 
-def _command(folder: Path, lang: str, encoder: str | None) -> str:
-    folder = folder.absolute()
-    words = ["noisyner", "train", folder / REPAIRED, "--clean", folder / REVIEWED, "--lang", lang]
-    words += ["--encoder", encoder] if encoder else []
-    return shlex.join(map(str, [*words, "-o", folder / "fine-tuned"]))
+def _command(folder: Path, rounds: Rounds, state: State, lang: str) -> str:
+    answered = {answer.key for answer in state.answers}
+    words: list[str | Path]
+    # `train` refuses a clean set that has no entity, or that leaves no noisy label.
+    if not any(answer.entities for answer in state.answers):
+        words = [folder / REPAIRED]
+    elif all(each.key in answered for each in rounds.sentences.in_order):
+        words = [folder / REVIEWED, "--recipe", "plain"]
+    else:
+        words = [folder / REPAIRED, "--clean", folder / REVIEWED]
+    words += ["--lang", lang]
+    words += ["--encoder", encoder] if (encoder := rounds.learner.encoder) else []
+    return shlex.join(map(str, ["noisyner", "train", *words, "-o", folder / "fine-tuned"]))
 
 
 def _least_score(estimate: Estimate) -> float:

@@ -1,6 +1,5 @@
 import shlex
 import threading
-import time
 
 import pytest
 import spacy
@@ -9,7 +8,8 @@ from spacy.tokens import Doc, DocBin
 from spacy_noisyner import api
 from spacy_noisyner.review import learner, rounds
 from spacy_noisyner.review.views import Name
-from tests.review.support import answer_next, entities, noisy_docs, words
+from tests.commands import noisyner
+from tests.review.support import answer_next, entities, noisy_docs, wait_until, words
 
 DOCS, GOLD = noisy_docs()
 
@@ -24,13 +24,6 @@ def open_review(bert, tmp_path):
 
 def read(path):
     return list(DocBin().from_disk(path).get_docs(spacy.blank("en").vocab))
-
-
-def wait_until(is_true):
-    deadline = time.monotonic() + 120
-    while not is_true():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_a_review_ends_in_a_pipeline_that_has_learned_every_answer(open_review):
@@ -137,6 +130,19 @@ def test_text_with_no_labels_is_learned_from_the_answers_alone(open_review):
     answer_next(review, GOLD, 20)
     assert review.estimate().labels.f1 == 0 < review.estimate().model.f1
     assert all(doc.has_annotation("ENT_IOB") for doc in read(review.finish().repaired))
+
+
+@pytest.mark.parametrize("n_answers", [0, 2, 3, 5])
+def test_the_offered_command_runs_however_much_is_answered(open_review, monkeypatch, n_answers):
+    """The first two sentences have no entity."""
+    monkeypatch.setattr(learner, "FEWEST_STEPS", 2)
+    review = open_review(DOCS[:5])
+    for doc in DOCS[:n_answers]:
+        review.answer(doc)
+    words = shlex.split(review.finish().command)[1:]
+    quick = [] if "plain" in words else ["--training.before_update.quick_steps", "2"]
+    noisyner(*words, *quick, "--training.max_steps", "2")
+    assert spacy.load(review.folder / "fine-tuned/model-best").get_pipe("noisy_ner").labels
 
 
 def test_one_answer_teaches_a_new_type(open_review):
