@@ -157,6 +157,14 @@ def test_the_wheel_holds_nothing_private(pipelines, home, tmp_path, job):
     assert leaks(pipelines[job], home, tmp_path) == set()
 
 
+def test_the_wheel_of_a_review_holds_nothing_private(home, tmp_path):
+    with api.Review(home / "train.jsonl", home / "review", encoder=home / "encoder") as review:
+        review.try_text(" ".join(WORDS))
+        review.answer(review.next())
+        pipeline = review.finish().path
+    assert leaks(pipeline, home, tmp_path) == set()
+
+
 @pytest.mark.parametrize("job", ["train", "crossval", "self-train", "spacy train"])
 def test_a_lexicon_confirms_no_guess_at_a_rare_name(pipelines, job):
     nlp = spacy.load(pipelines[job])

@@ -12,7 +12,9 @@ import spacy
 import srsly
 from typer.testing import CliRunner
 
+from spacy_noisyner import api
 from spacy_noisyner.cli.app import app
+from tests.review import support
 
 RELEASED = Path(__file__).with_name("released")
 TEXTS = (RELEASED / "texts.txt").read_text(encoding="utf-8").splitlines()
@@ -74,3 +76,44 @@ def test_a_run_gives_the_same_audit(stored, tmp_path):
     assert sorted([row["record"], row["kind"]] for row in findings) == expected(
         stored, "audit of run"
     )
+
+
+@pytest.fixture(params=["c1f238a"])
+def reviewed(request, tmp_path):
+    """Its store has format version 1, and rows of every kind."""
+    return shutil.copytree(RELEASED / request.param, tmp_path / "copy")
+
+
+def test_a_review_has_the_same_answers_and_scores(reviewed):
+    with support.without_model(reviewed / "train.jsonl", reviewed / "review") as review:
+        support.wait_until(lambda: review.status().error)
+        history, estimate = review.history(), review.estimate()
+        assert list(review.labels) == expected(reviewed, "labels")
+        assert expected(reviewed, "history") == [
+            [" ".join(c.words), list(map(list, support.entities(c))), c.is_check, c.skipped]
+            for c in history
+        ]
+        assert estimate.labels.f1 == pytest.approx(expected(reviewed, "labels_f1"))
+        assert [[point.words, point.model.f1] for point in estimate.curve] == [
+            pytest.approx(point) for point in expected(reviewed, "curve")
+        ]
+        # The last answer replaced an empty one.
+        assert review.undo() == history[0] and not review.card(history[0].key).entities
+        while card := review.next_card():
+            review.skip(card.key)
+        assert len(review.history(limit=1000)) == review.status().sentences
+
+
+def test_a_review_finishes_with_the_same_decisions(reviewed, bert):
+    with api.Review(reviewed / "train.jsonl", reviewed / "review", encoder=bert) as review:
+        assert sorted(expected(reviewed, "decisions")) == sorted(
+            [fix.verdict, fix.suggested[0].text, [[name.text, name.label] for name in fix.edited]]
+            for fix in review.fixes()
+            if fix.verdict
+        )
+        answered = {card.words for card in review.history() if card.answered}
+        docs = api.convert(review.finish().repaired).docs
+    tokens = [token for doc in docs if support.words(doc) not in answered for token in doc]
+    labels = {name: {t.ent_type_ for t in tokens if t.text == name} for name in ("Ann", "Rome")}
+    assert labels == {"Ann": {"PER"}, "Rome": {"LOC", ""}}
+    assert {token.text for token in tokens if token.ent_type_ == "NEW"} >= {"Bob"}
