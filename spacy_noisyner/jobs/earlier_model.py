@@ -14,11 +14,8 @@ from ..training.results import CONFIG, MODEL
 from .recipe import encoder_path
 from .sources import Where, pipeline_folders
 
-# How the encoder and the head learn is the recipe's to say. The rest stays as it was trained.
-LEARNING_SETTINGS = (
-    ("trainable_layers", "attention_dropout", "cache_gb", "bf16", "keep_features"),
-    ("learn_rate_scale",),
-)
+# How an encoder learns is the recipe's to say. The rest stays as it was trained.
+LEARNING_SETTINGS = ("trainable_layers", "attention_dropout", "cache_gb", "bf16", "keep_features")
 
 
 class EarlierModel:
@@ -47,11 +44,13 @@ class EarlierModel:
         if not recipes:
             raise ConfigError("--from needs a recipe that trains a transformer, such as scdl.")
         config["components"][name] = self._config.copy()["components"][self._component]
-        parts = zip(_encoder_and_head(config, name), recipes, LEARNING_SETTINGS, strict=True)
-        for own, recipe, settings in parts:
-            for key in settings:
-                own.pop(key, None)
-            own |= {key: recipe[key] for key in settings if key in recipe}
+        encoder, head = _encoder_and_head(config, name)
+        for key in LEARNING_SETTINGS:
+            encoder.pop(key, None)
+        encoder |= {key: value for key, value in recipes[0].items() if key in LEARNING_SETTINGS}
+        if (own := head.get("learn_rate_scale")) and (new := recipes[1].get("learn_rate_scale")):
+            # A CRF's transitions keep their pace beside the rest of the head.
+            head |= {k: scale * new / own for k, scale in head.items() if k.endswith("rate_scale")}
         config["nlp"]["tokenizer"] = self._config["nlp"]["tokenizer"]
         initialize = config.setdefault("initialize", {}).setdefault("components", {})
         initialize[name] = {"from_path": str(self._folder)}

@@ -3,7 +3,7 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 from typing import Any
@@ -74,13 +74,21 @@ def with_rehearsal(
 class CleanPhase(SupervisedPhase):
     name = "clean training"
 
-    def __init__(self, previous: Phase, batches: Sequence[Sequence[Passage]], rate: float) -> None:
+    def __init__(
+        self,
+        previous: Phase,
+        batches: Sequence[Sequence[Passage]],
+        rate: float,
+        taught: Collection[str] = (),
+    ) -> None:
+        """`taught` names the earlier phases whose networks have learned from the clean set too."""
         students = previous.students
         steps = range(previous.steps.stop, previous.steps.stop + len(batches))
         no_doubts = [None] * len(students)
         super().__init__(self.name, students, steps, Ramp(steps, None, rate), no_doubts)
         self._previous = previous
         self._batches = batches
+        self.taught = taught
 
     def begin(self) -> None:
         """Each student goes on from its teacher, where it had one."""

@@ -155,14 +155,12 @@ def read_inputs(
             "it to 0."
         )
     steps_in_epoch = count_steps_in_epoch(config, train)
-    known = set(tag_set.labels) if component.earlier_labels else in_clean
+    known = set(component.earlier_labels)
     widen_noisy = _allowing(tag_set, known - in_train)
     widen_clean = _allowing(tag_set, known - in_train - in_clean)
     as_labelled = list(map(set_aside, corpus))
-    corpus, batch_size = (
-        list(map(widen_noisy, as_labelled)),
-        math.ceil(len(corpus) / steps_in_epoch),
-    )
+    corpus = list(map(widen_noisy, as_labelled))
+    batch_size = math.ceil(len(corpus) / steps_in_epoch)
     clean_batches = draw_batches(clean, tag_set, batcher, clean_settings.epochs, seed)
     # A type that only dev has comes after the model's own, and counts as missed.
     unlearnable = labels_in(example.reference for example in dev) - set(tag_set.labels)

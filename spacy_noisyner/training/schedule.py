@@ -59,7 +59,8 @@ class Schedule:
             n_warm_up = (self.warmup_epochs or 0) * inputs.steps_in_epoch
             phases = self._noisy_phases(students, inputs, ramp, n_warm_up)
         if inputs.clean_batches:
-            phases.append(_clean_phase(phases[-1], inputs, self.clean_rate))
+            taught = (QUICK, MergingPhase.name) if self._learns_from_quick(inputs) else ()
+            phases.append(_clean_phase(phases[-1], inputs, self.clean_rate, taught))
         return phases
 
     def train_quick(self, frozen: Sequence[Tagger], inputs: RunInputs) -> None:
@@ -95,9 +96,11 @@ class Schedule:
         return scdl.phases(students, _noise_of(inputs), inputs.batches, ramp, n_warm_up)
 
 
-def _clean_phase(previous: Phase, inputs: RunInputs, rate: float) -> Phase:
+def _clean_phase(
+    previous: Phase, inputs: RunInputs, rate: float, taught: Sequence[str] = ()
+) -> Phase:
     batches = with_rehearsal(inputs.clean_batches, inputs.corpus, inputs.seed)
-    return CleanPhase(previous, batches, rate)
+    return CleanPhase(previous, batches, rate, taught)
 
 
 def _noise_of(inputs: RunInputs) -> NoiseKind:

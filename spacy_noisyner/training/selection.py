@@ -63,7 +63,7 @@ class Selection:
         results = {network: self._score(network.tagger, 0.0) for network in networks}
         leader = max(networks, key=lambda network: results[network][0])
         wins = self.best is None or results[leader][0] > self.best["dev_score"]
-        if isinstance(phase, CleanPhase):
+        if isinstance(phase, CleanPhase) and (self.best or {}).get("phase") not in phase.taught:
             wins = wins or not self._is_surely_worse(leader)
         if wins:
             self._promote(leader, phase.name, step, *results[leader])

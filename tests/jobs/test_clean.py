@@ -199,6 +199,15 @@ def test_the_default_learns_what_the_clean_set_taught_its_quick_model(make_job, 
     assert by_phase["merging"] > 0.7
 
 
+def test_a_quick_model_that_learned_the_clean_set_ships_unless_it_is_beaten(make_job, tmp_path):
+    settings = {"warmup_epochs": 0, "noise": "little", "quick_steps": 10, "clean_epochs": 3}
+    overrides = {f"training.before_update.{key}": value for key, value in settings.items()}
+    overrides |= {"training.optimizer.learn_rate": 0.0, "training.max_epochs": 1}
+    overrides["paths.clean"] = saved(toy.toy_docs(16, seed=5), tmp_path / "clean.spacy")
+    model = train_recipe(make_job(tmp_path / "run", overrides, peer_encoder=None))
+    assert srsly.read_json(model / "meta.json")["noisyner"]["phase"] == "the quick model"
+
+
 def test_a_clean_set_that_dev_shows_to_harm_does_not_ship(make_job, tmp_path, capsys):
     docs = toy.toy_docs(16, seed=5)
     for doc in docs:

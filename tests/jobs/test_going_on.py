@@ -12,6 +12,8 @@ from typer.testing import CliRunner
 from spacy_noisyner import api
 from spacy_noisyner.cli.app import app
 from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.jobs.earlier_model import EarlierModel
+from spacy_noisyner.jobs.recipe import load_recipe
 from tests import toy
 
 RELEASED = Path(__file__).parents[1] / "released/76f4895"
@@ -154,6 +156,15 @@ def test_what_cannot_go_on_is_refused(changes, message, earlier, corpus, tmp_pat
     arguments = {"train": corpus / "train.spacy", "output": tmp_path, "from_model": earlier}
     with pytest.raises(NoisyNerError, match=message):
         api.train(**arguments | changes)
+
+
+def test_a_crfs_transitions_keep_their_pace_under_another_recipe(bert, tmp_path):
+    api.save_pipeline(toy.pipeline(bert, head="BiLSTMCRF"), tmp_path / "crf")
+    config = load_recipe("quick", {}, EarlierModel(tmp_path / "crf").put_in)
+    saved = spacy.util.load_config(tmp_path / "crf/config.cfg")
+    old, new = (each["components"]["noisy_ner"]["model"]["head"] for each in (saved, config))
+    assert new["learn_rate_scale"] == 1 != old["learn_rate_scale"]
+    assert new["transition_rate_scale"] == old["transition_rate_scale"] / old["learn_rate_scale"]
 
 
 def test_the_earlier_model_is_never_replaced(earlier, corpus):
