@@ -27,8 +27,8 @@ def repaired_docs(
     """`audit` is of the same docs. Words whose label was unknown take the model's."""
     doubted = {(f.record, f.start, f.end) for f in audit.findings if f.score < least_score}
     found: dict[int, list[Stretch]] = defaultdict(list)
-    for each in audit.sentences:
-        found[each.record] += [Stretch(*mention[:3]) for mention in each.entities]
+    for sentence in audit.sentences:
+        found[sentence.record] += [Stretch(*mention[:3]) for mention in sentence.entities]
     answers = {answer.key: answer for answer in state.answers}
     answered = defaultdict(list)
     for key, record, start, end in sentences.in_order:

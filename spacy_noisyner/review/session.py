@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, cast
 
 from spacy.tokens import Doc
 
@@ -68,7 +68,7 @@ class Review(Cards):
         check_folder(self.folder, [*files_read(texts, options), *lists])
         self._nlp, self._encoder, self._seed = blank_language(lang), encoder, seed
         progress = Progress(is_shown=not background)
-        reader = Reader(given[0], lists, self._nlp, options, seed)
+        reader = Reader(cast(Sources, given[0]), lists, self._nlp, options, seed)
         reader.read(progress, FIRST_WORDS if background else float("inf"))
         super().__init__(reader, Store(self.folder / STORE), progress)
         self._keep_labels()

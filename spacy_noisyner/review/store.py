@@ -202,8 +202,9 @@ def _event(kind: str, value: dict[str, Any]) -> Event:
         return tuple(make(**row) for row in rows)
 
     if kind == "answer":
-        tokens = {name: tuple(value[name]) for name in ("words", "spaces")}
-        return Answer(**value | tokens | {"entities": each(Entity, value["entities"])})
+        value |= {name: tuple(value[name]) for name in ("words", "spaces")}
+        value["entities"] = each(Entity, value["entities"])
+        return Answer(**value)
     if kind == "decision":
         fix = value["fix"]
         fix |= {side: each(Name, fix[side]) for side in ("labelled", "suggested", "edited")}
