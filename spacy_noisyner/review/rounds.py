@@ -26,7 +26,7 @@ from .learner import Learner, Lessons, mix, tag
 from .progress import Progress
 from .sentences import Sentences
 from .store import Answer, Predictions, State
-from .texts import passage_of, shown_words, spans_of, with_tags
+from .texts import Spans, passage_of, shown_words, spans_of, with_tags
 from .views import Choice, Tagged
 
 # The words whose original labels are learned, and the most that a round chooses among.
@@ -149,7 +149,8 @@ class Rounds:
 
     def _fit(self, start: Start, answers: Sequence[Answer]) -> Model:
         self._progress.begin("training")
-        heads, spans = [], {}
+        heads = []
+        spans: dict[str, Spans] = {}
         for half in range(2):
             texts = {key: text for key, text in self._held_out.items() if int(key, 16) % 2 == half}
             others = [each for each in answers if not (each.is_check and each.key in texts)]
