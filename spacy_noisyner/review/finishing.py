@@ -60,10 +60,10 @@ def _command(folder: Path, rounds: Rounds, state: State, lang: str) -> str:
     if not any(answer.entities for answer in state.answers):
         words = [folder / REPAIRED]
     elif all(each.key in answered for each in rounds.sentences.in_order):
-        words = [folder / REVIEWED, "--recipe", "plain"]
+        words = [folder / REVIEWED]
     else:
         words = [folder / REPAIRED, "--clean", folder / REVIEWED]
-    words += ["--lang", lang]
+    words += ["--recipe", "plain", "--lang", lang]
     words += ["--encoder", encoder] if (encoder := rounds.learner.encoder) else []
     return shlex.join(map(str, ["noisyner", "train", *words, "-o", folder / "fine-tuned"]))
 

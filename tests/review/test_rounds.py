@@ -140,8 +140,7 @@ def test_the_offered_command_runs_however_much_is_answered(open_review, monkeypa
     for doc in DOCS[:n_answers]:
         review.answer(doc)
     words = shlex.split(review.finish().command)[1:]
-    quick = [] if "plain" in words else ["--training.before_update.quick_steps", "2"]
-    noisyner(*words, *quick, "--training.max_steps", "2")
+    noisyner(*words, "--training.max_steps", "2")
     assert spacy.load(review.folder / "fine-tuned/model-best").get_pipe("noisy_ner").labels
 
 
