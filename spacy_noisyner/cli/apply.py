@@ -39,7 +39,7 @@ def apply(
     If it is stopped, the same command resumes.
 
     \b
-    Examples:
+    Example:
       noisyner apply model/model-best notes/ -o entities.jsonl
       noisyner apply model/model-best notes/ --terms terms.csv -o entities.xlsx
     """

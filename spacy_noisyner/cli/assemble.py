@@ -32,7 +32,7 @@ def assemble(
     """Copy a pipeline, and add correction dictionaries, a term list that gives IDs, or both.
 
     \b
-    Examples:
+    Example:
       noisyner assemble run/model-best --corrections corrections -o corrected
       noisyner assemble run/model-best --terms terms.csv -o linked
     """

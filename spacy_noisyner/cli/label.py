@@ -58,7 +58,7 @@ def label(
     """Label texts with a term list or a language model. Several sources vote.
 
     \b
-    Examples:
+    Example:
       noisyner label notes/ --terms terms.csv -o train.spacy
       noisyner label notes/ --llm qwen3:8b --llm-url http://localhost:11434/v1 \\
           --types types.csv --limit 20 -o trial.jsonl

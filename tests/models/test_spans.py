@@ -12,7 +12,7 @@ from spacy_noisyner.corpus.tags import TagSet
 from spacy_noisyner.errors import NoisyNerError
 from spacy_noisyner.models.architectures import build_span_head
 from spacy_noisyner.models.spans import IndependentSpans
-from spacy_noisyner.training import noise
+from spacy_noisyner.training import callbacks
 from tests import toy
 from tests.jobs.support import train_recipe
 
@@ -147,7 +147,7 @@ def test_a_setting_out_of_range_is_refused(setting):
 
 @pytest.mark.parametrize("model", ["components.noisy_ner.model", "training.before_update.peer"])
 def test_scdl_refuses_a_span_head_before_any_work(make_job, tmp_path, monkeypatch, model):
-    monkeypatch.setattr(noise, "estimate_noise", lambda *_: pytest.fail("estimated the noise"))
+    monkeypatch.setattr(callbacks, "choose_noise", lambda *_: pytest.fail("tried the treatments"))
     settings = {f"{model}.head.@architectures": "spacy-noisyner.SpanHead.v1"}
     with pytest.raises(NoisyNerError, match="SpanHead gives only roughly"):
         train_recipe(make_job(tmp_path, settings))

@@ -56,6 +56,7 @@ def test_patience_cannot_stop_before_the_clean_set_and_dev_copies_are_never_lear
     DocBin(docs=toy.toy_docs(4, seed=3) + dev[3:5]).to_disk(tmp_path / "clean.spacy")
     overrides |= {f"paths.{side}": str(tmp_path / f"{side}.spacy") for side in ("train", "clean")}
     overrides |= {f"{CALLBACK}.peer.encoder.name": bert, f"{CALLBACK}.clean_epochs": 2}
+    overrides |= {f"{CALLBACK}.warmup_epochs": 1, f"{CALLBACK}.noise": "missing"}
     overrides |= {"training.optimizer.learn_rate": 0.0}
     overrides |= {"training.patience": 2, "training.eval_frequency": 2}
 
