@@ -46,7 +46,7 @@ def in_words(estimate: Estimate) -> list[str]:
     ]
     if not lines:
         return ["No accuracy was measured, since no check sentence with an entity was answered."]
-    basis = f"Random check sentences: {estimate.sentences}, with {estimate.entities} entities."
+    basis = f"Random check sentences: {estimate.sentences}. Their entities: {estimate.entities}."
     return [*lines, basis + " More would narrow the intervals." * estimate.is_rough]
 
 

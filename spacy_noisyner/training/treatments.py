@@ -35,7 +35,7 @@ TREATMENTS: dict[NoiseKind, Treatment] = {
 }
 
 # The treatment for each source of labels, and the source in words. With no record of one, it is
-# the treatment whose worst case beside plain training is the best on benchmarks/panel.py.
+# the treatment that never falls far behind plain training, which benchmarks/panel.py checks.
 BY_ORIGIN: dict[Origin | None, tuple[NoiseKind, str]] = {
     "terms": ("missing", "the labels come from a term list"),
     "llm": ("unknown", "the labels come from a language model"),
