@@ -64,7 +64,8 @@ class PhasedCourse:
         return self.run.is_finished
 
     def finish(self, folder: Path) -> None:
-        networks = self.run.phase.networks()[: len(self.run.students)]
+        # After merging, that is the merged network: one teacher alone may have learned an error.
+        networks = self.run.phase.candidates()[: len(self.run.students)]
         tag_set = networks[0].tagger.tag_set
         # The run's own corpus lacks what the clean and dev sets have replaced.
         corpus = passages_of(self.examples, tag_set)

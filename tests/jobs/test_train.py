@@ -157,7 +157,7 @@ def test_a_finished_run_leaves_its_results_and_no_checkpoint(finished):
     ]
     probabilities = load_file(finished.output / "train-probabilities.safetensors")
     n_words = sum(map(len, toy.toy_docs(96, seed=1, missed=0.3)))
-    assert list(probabilities) == ["teacher 1", "teacher 2"]
+    assert list(probabilities) == ["student 1"]
     for rows in probabilities.values():
         assert rows.sum(axis=1).tolist() == pytest.approx([1] * n_words, abs=0.01)
 
@@ -285,8 +285,7 @@ def test_a_dev_set_does_not_steer_training(finished, tmp_path):
     ours, theirs = (
         load_file(run / "train-probabilities.safetensors") for run in (tmp_path, finished.output)
     )
-    for name in ("teacher 1", "teacher 2"):
-        assert ours[name] == pytest.approx(theirs[name], abs=0.01)
+    assert ours["student 1"] == pytest.approx(theirs["student 1"], abs=0.01)
     merged, with_dev = (metrics(run)[-1] for run in (tmp_path, finished.output))
     assert merged["phase"] == "merging"
     assert merged["loss"] == pytest.approx(with_dev["loss"], abs=0.01)
