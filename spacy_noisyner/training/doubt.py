@@ -1,7 +1,7 @@
 """Ways to make O labels unknown in the warm-up: a term list misses far more than it invents."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -14,6 +14,9 @@ from ..corpus.tags import OUTSIDE
 from ..errors import require_share
 from .label_rules import calendar_words
 from .treatments import Treatment
+
+# Where the labels have this share of a shape's words, the rest are far more often right than missed.
+NEARLY_ALL = 0.85
 
 
 @runtime_checkable
@@ -42,7 +45,10 @@ class RandomDoubt:
 
 
 class ShapeDoubt:
-    """Makes an O word unknown if words of its shape, such as Xxxx, are often in entities."""
+    """Makes an O word unknown if its shape, such as Xxxx, marks out the words of entities.
+
+    A text's first word is left as it is, since its capital says nothing.
+    """
 
     def __init__(self, min_entity_rate: float) -> None:
         self.min_entity_rate = require_share("min_entity_rate", min_entity_rate)
@@ -50,20 +56,19 @@ class ShapeDoubt:
     def fit(self, corpus: Sequence[Passage], vocab: Vocab) -> None:
         self._vocab = vocab
         self._calendar = calendar_words(vocab.lang)
-        seen: Counter[tuple[str, bool]] = Counter()
-        in_entity: Counter[tuple[str, bool]] = Counter()
+        seen: Counter[str] = Counter()
+        in_entity: Counter[str] = Counter()
         for passage in corpus:
-            for shape, allowed in zip(self._shapes(passage), passage.allowed, strict=True):
-                seen[shape] += not allowed.all()
+            for word, allowed in zip(passage.words[1:], passage.allowed[1:].tolist(), strict=True):
+                seen[shape := vocab[word].shape_] += not all(allowed)
                 in_entity[shape] += not allowed[OUTSIDE]
-        self._suspects = {s for s in seen if in_entity[s] > self.min_entity_rate * seen[s]}
+        # In dense labels, ordinary words would pass min_entity_rate too.
+        least = max(self.min_entity_rate, 2 * in_entity.total() / max(1, seen.total()))
+        self._suspects = {s for s, n in seen.items() if least * n < in_entity[s] < NEARLY_ALL * n}
 
     def __call__(self, passage: Passage) -> Passage:
-        suspect = [
-            shape in self._suspects and not (self._vocab[word].is_stop or word in self._calendar)
-            for word, shape in zip(passage.words, self._shapes(passage), strict=True)
-        ]
-        doubted = np.array(suspect) & passage.allowed[:, OUTSIDE]
+        doubted = np.array([False, *map(self._is_suspect, passage.words[1:])])
+        doubted &= passage.allowed[:, OUTSIDE]
         allowed = passage.allowed.copy()
         allowed[doubted] = True
         # An entity right after a doubted word may have begun there, so its B may be an I.
@@ -71,9 +76,9 @@ class ShapeDoubt:
         allowed[after, 2::2] |= allowed[after, 1::2]
         return Passage(passage.words, allowed)
 
-    def _shapes(self, passage: Passage) -> Iterator[tuple[str, bool]]:
-        # A capital says less at the start of a sentence, so first words count apart.
-        return ((self._vocab[word].shape_, i == 0) for i, word in enumerate(passage.words))
+    def _is_suspect(self, word: str) -> bool:
+        lexeme = self._vocab[word]
+        return lexeme.shape_ in self._suspects and not (lexeme.is_stop or word in self._calendar)
 
 
 def doubt_under(treatment: Treatment, doubt: Doubt | None) -> Callable[[Passage], Passage]:

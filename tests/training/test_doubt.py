@@ -15,8 +15,14 @@ def test_random_doubt_makes_a_share_of_o_unknown_and_leaves_entities():
     assert not unknown[1::2].any()
 
 
+def doubted_words(*texts):
+    corpus, doubt = list(map(marked, texts)), ShapeDoubt(0.3)
+    doubt.fit(corpus, spacy.blank("en").vocab)
+    return [p.words[i] for p in corpus for i in np.flatnonzero(doubt(p).allowed.all(axis=1))]
+
+
 def test_shape_doubt_suspects_what_looks_like_the_labelled_names():
-    corpus = [marked("Ring [Anna] today"), marked("Meet Jill [Ward] Here")]
+    corpus = [marked("Ring [Anna] at ten in the morning today"), marked("Meet Jill [Ward] Here")]
     doubt = ShapeDoubt(0.3)
     doubt.fit(corpus, spacy.blank("en").vocab)
     allowed = doubt(corpus[1]).allowed[:, :3].astype(int).tolist()
@@ -24,10 +30,20 @@ def test_shape_doubt_suspects_what_looks_like_the_labelled_names():
 
 
 def test_shape_doubt_trusts_that_a_month_is_o():
-    corpus = [marked("ring [Anna] or [Jill] or Mary in March")]
-    doubt = ShapeDoubt(0.3)
-    doubt.fit(corpus, spacy.blank("en").vocab)
-    assert np.flatnonzero(doubt(corpus[0]).allowed.all(axis=1)).tolist() == [5]
+    assert doubted_words("ring [Annie] or [Jilly] or Maria at ten on a day in March") == ["Maria"]
+
+
+def test_shape_doubt_trusts_a_first_word():
+    assert doubted_words("[Anna] is in", "Rain hit [Jill] and Mary at the end") == ["Mary"]
+
+
+@pytest.mark.parametrize(("n_labelled", "doubted"), [(4, ["Mary"]), (9, [])])
+def test_shape_doubt_trusts_a_shape_that_is_nearly_always_labelled(n_labelled, doubted):
+    assert doubted_words(*["we saw it as [Anna] did"] * n_labelled, "so did Mary") == doubted
+
+
+def test_shape_doubt_trusts_ordinary_words_where_most_are_in_entities():
+    assert doubted_words("find [young] [wizard] [learns] [magic] movies , quickly") == []
 
 
 def test_calendar_words_follow_the_language():
