@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from thinc.api import Config
 
 from .. import output
 from ..corpus.labels import CANDIDATES_KEY
+from ..corpus.origin import origin_of
 from ..errors import OutputError
 from ..training.results import CONFIG, METRICS, MODEL, PROBABILITIES, REPORT, SUMMARY
 from ..training.selection import META_KEY
@@ -77,7 +78,7 @@ def fingerprint(config: Config, corpora: Sequence[Sequence[Example]], models: st
     """What makes two runs the same run. Where the corpora lie is no part of it."""
     settings = {key: value for key, value in config.items() if key not in ("paths", "corpora")}
     sides = zip(("training data", "dev data", "clean data"), corpora, strict=True)
-    return {name: _digest(map(_content, examples)) for name, examples in sides} | {
+    return {name: _digest(_contents(examples)) for name, examples in sides} | {
         "config": _digest([_telling_settings(settings)]),
         "pretrained weights": models,
     }
@@ -93,13 +94,17 @@ def _telling_settings(block: Any) -> Any:
     }
 
 
-def _content(example: Example) -> object:
-    doc = example.reference
-    return (
-        [token.text_with_ws for token in example.predicted],
-        [(token.text, token.ent_iob, token.ent_type_) for token in doc],
-        [(span.start, span.end, span.label_) for span in doc.spans.get(CANDIDATES_KEY, ())],
-    )
+def _contents(examples: Sequence[Example]) -> Iterator[object]:
+    for example in examples:
+        doc = example.reference
+        yield (
+            [token.text_with_ws for token in example.predicted],
+            [(token.text, token.ent_iob, token.ent_type_) for token in doc],
+            [(span.start, span.end, span.label_) for span in doc.spans.get(CANDIDATES_KEY, ())],
+        )
+    # It can decide the treatment.
+    if origin := origin_of(example.reference for example in examples):
+        yield origin
 
 
 def _digest(values: Iterable[object]) -> str:

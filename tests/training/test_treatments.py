@@ -66,6 +66,17 @@ def test_without_clean_sentences_the_origin_decides(origin, kind, phase, make_jo
     assert noise_of(tmp_path / "run") == kind
 
 
+def test_the_same_labels_from_a_recorded_source_are_another_run(make_job, tmp_path):
+    docs = toy.toy_docs(32, seed=1, missed=0.3)
+    overrides = AUTO | {"paths.train": saved(docs, tmp_path / "train.spacy"), "paths.dev": None}
+    metrics_of(job := make_job(tmp_path / "run", overrides))
+    for doc in docs:
+        set_origin(doc, "terms")
+    saved(docs, tmp_path / "train.spacy")
+    with pytest.raises(NoisyNerError, match="pass --overwrite"):
+        metrics_of(job)
+
+
 def test_trials_measure_labels_that_miss_names_and_favour_recall(make_job, tmp_path, capsys):
     noisy, clean = toy.toy_docs(96, seed=1, missed=0.7), toy.toy_docs(96, seed=1, missed=0)
     # The same sentences, since the names are drawn before each is missed or kept.
