@@ -12,4 +12,6 @@ CANDIDATES_KEY = "noisyner_candidates"
 
 def is_blank(text: str) -> bool:
     """Whether `text` shows nothing: only white space, control and zero-width characters."""
+    if text.isalnum():
+        return False
     return all(char.isspace() or unicodedata.category(char) in ("Cc", "Cf") for char in text)

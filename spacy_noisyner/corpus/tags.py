@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import filterfalse
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,7 @@ def visible_tokens(doc: Doc) -> list[Token]:
 
 
 def visible_words(doc: Doc) -> Words:
-    return tuple(token.text for token in visible_tokens(doc))
+    return tuple(filterfalse(is_blank, [token.text for token in doc]))
 
 
 def labelled_spans(docs: Iterable[Doc]) -> Iterator[Span]:
