@@ -21,6 +21,8 @@ def group_by_size(items: Iterable[SizedT], limit: int) -> Iterator[list[SizedT]]
         yield group
 
 
-def shuffled_epochs(items: Sequence[SizedT], n_epochs: int, seed: int) -> list[SizedT]:
+def shuffled_epochs(items: Sequence[SizedT], seed: int) -> Iterator[SizedT]:
+    """One epoch after another, without end."""
     shuffler = random.Random(seed)
-    return [item for _ in range(n_epochs) for item in shuffler.sample(items, len(items))]
+    while items:
+        yield from shuffler.sample(items, len(items))

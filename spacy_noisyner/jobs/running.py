@@ -110,19 +110,22 @@ def _train(
 def _with_copies(plan: Plan, folder: Path) -> Config:
     """The plan's config, once the corpora that are in memory are files for it to read."""
     shutil.rmtree(folder, ignore_errors=True)
-    for side, docs in plan.docs.items():
-        if docs or side == "train":
-            write_docs(docs, folder / f"{side}.spacy")
+    for side, file in _copies_in(folder, plan).items():
+        write_docs(plan.docs[side], file)
     return _reading_copies_in(folder, plan.config, plan)
 
 
 def _reading_copies_in(folder: Path, config: Config, plan: Plan) -> Config:
-    config = config.copy()
-    for side, docs in plan.docs.items():
-        recipe.read_copy(
-            config, side, folder / f"{side}.spacy" if docs or side == "train" else None
-        )
+    config, files = config.copy(), _copies_in(folder, plan)
+    for side in plan.docs:
+        recipe.read_copy(config, side, files.get(side))
     return config
+
+
+def _copies_in(folder: Path, plan: Plan) -> dict[str, Path]:
+    """An empty dev or clean set means none, but an empty training set must get its message."""
+    sides = (side for side, docs in plan.docs.items() if docs or side == "train")
+    return {side: folder / f"{side}.spacy" for side in sides}
 
 
 def _fit_to_corpus(config: Config, train: Sequence[Example], overrides: dict[str, Any]) -> None:

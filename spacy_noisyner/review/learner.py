@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from os import fspath
 from typing import Any, cast
 
@@ -15,6 +15,7 @@ import torch
 from spacy.language import Language
 from spacy.util import load_model_from_config, registry
 
+from ..corpus.grouping import shuffled_epochs
 from ..corpus.origin import Origin
 from ..corpus.passages import Passage
 from ..corpus.tags import Words
@@ -133,10 +134,10 @@ class Learner:
         ]
         batches: list[list[Passage]] = [[] for _ in range(n_steps)]
         for passages, size in ((passages, size) for passages, size in sizes if passages):
-            stream = Batches(passages, round(size * n_steps), self._seed)[0]
+            stream = shuffled_epochs(passages, self._seed)
             edges = pairwise(round(size * step) for step in range(n_steps + 1))
             for batch, (start, end) in zip(batches, edges, strict=True):
-                batch += stream[start:end]
+                batch += islice(stream, end - start)
         return with_rehearsal(batches, lessons.noisy, self._seed)
 
     def _train(self, phases: Sequence[Phase], batches: Batches) -> Tagger:

@@ -1,8 +1,9 @@
 """Batches that a phase draws for itself, where spaCy's loop gives none."""
 
-import random
 from collections.abc import Sequence
+from itertools import islice
 
+from ..corpus.grouping import shuffled_epochs
 from ..corpus.passages import Passage
 
 
@@ -11,10 +12,10 @@ class Batches:
 
     def __init__(self, corpus: Sequence[Passage], size: int, seed: int) -> None:
         self.corpus, self.size, self.seed = corpus, size, seed
-        self._shuffler = random.Random(seed)
-        self._stream: list[Passage] = []
+        self._epochs = shuffled_epochs(corpus, seed)
+        self._drawn: list[Passage] = []
 
     def __getitem__(self, step: int) -> Sequence[Passage]:
-        while len(self._stream) < (step + 1) * self.size:
-            self._stream += self._shuffler.sample(self.corpus, len(self.corpus))
-        return self._stream[step * self.size : (step + 1) * self.size]
+        end = (step + 1) * self.size
+        self._drawn += islice(self._epochs, max(0, end - len(self._drawn)))
+        return self._drawn[end - self.size : end]

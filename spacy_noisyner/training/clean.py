@@ -42,7 +42,7 @@ def draw_batches(
     if epochs is None:
         steps_in_epoch = max(1, len(list(batcher(examples))))
         epochs = min(max(math.ceil(USUAL_STEPS / steps_in_epoch), FEWEST_EPOCHS), MOST_EPOCHS)
-    stream = shuffled_epochs(examples, epochs, seed)
+    stream = islice(shuffled_epochs(examples, seed), epochs * len(examples))
     passages = {id(example): passages_of([example], tag_set) for example in examples}
     return [[p for example in batch for p in passages[id(example)]] for batch in batcher(stream)]
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import torch
 from thinc.api import Adam
@@ -13,7 +14,13 @@ from .phase import Phase
 from .trainer import WORDS_AT_ONCE
 
 # Those of the recipe `quick`.
-HEAD_RATE = 2e-3
+ADAM: dict[str, Any] = {
+    "learn_rate": 2e-3,
+    "beta2": 0.98,
+    "L2": 0.01,
+    "grad_clip": 1.0,
+    "use_averages": False,
+}
 DROPOUT = 0.1
 CLEAN_RATE = 0.5
 
@@ -21,9 +28,9 @@ CLEAN_RATE = 0.5
 def steps_through(phases: Sequence[Phase], batches: Batches) -> Iterator[None]:
     """Take each step in turn, with no evaluation and no checkpoint, as the caller iterates.
 
-    A phase's rate is a multiple of `HEAD_RATE`, whatever the head's `learn_rate_scale`.
+    A phase's rate is a multiple of that in `ADAM`, whatever the head's `learn_rate_scale`.
     """
-    optimizer = Adam(HEAD_RATE, beta2=0.98, L2=0.01, grad_clip=1.0, use_averages=False)
+    optimizer = Adam(**ADAM)
     for phase in phases:
         phase.begin()
         for step in phase.steps:

@@ -8,8 +8,10 @@ import torch
 
 from spacy_noisyner import api
 from spacy_noisyner.errors import NoisyNerError
+from spacy_noisyner.jobs.recipe import load_recipe
 from spacy_noisyner.models.architectures import build_transformer_encoder
 from spacy_noisyner.models.transformer import TransformerEncoder
+from spacy_noisyner.training import quick
 from tests import toy
 from tests.jobs.support import train_recipe
 
@@ -59,6 +61,14 @@ def test_quick_encodes_each_text_once_for_both_heads_and_for_later_runs(
     kept.unlink()
     assert [e.text for e in second.load()("we saw Ann near Rome .").ents] == ["Ann", "Rome"]
     assert not kept.exists()
+
+
+def test_heads_outside_the_loop_learn_as_the_recipe_says():
+    training = load_recipe("quick", {})["training"]
+    adam = training["optimizer"]
+    assert {name: adam[name] for name in quick.ADAM} == quick.ADAM
+    assert training["dropout"] == quick.DROPOUT
+    assert training["before_update"]["clean_rate"] == quick.CLEAN_RATE
 
 
 def test_the_default_starts_from_the_quick_model_and_ships_it_if_fine_tuning_harms(
