@@ -9,13 +9,13 @@ import torch
 from spacy.util import registry
 from spacy.vocab import Vocab
 
-from ..corpus.passages import Passage
+from ..corpus.passages import Passage, sentence_bounds
 from ..corpus.tags import OUTSIDE
 from ..errors import require_share
 from .label_rules import calendar_words
 from .treatments import Treatment
 
-# Where the labels have this share of a shape's words, the rest are far more often right than missed.
+# Where the labels have this share of a shape's words, the rest are seldom missed names.
 NEARLY_ALL = 0.85
 
 
@@ -47,7 +47,7 @@ class RandomDoubt:
 class ShapeDoubt:
     """Makes an O word unknown if its shape, such as Xxxx, marks out the words of entities.
 
-    A text's first word is left as it is, since its capital says nothing.
+    A sentence's first word is left as it is, since its capital says nothing.
     """
 
     def __init__(self, min_entity_rate: float) -> None:
@@ -59,15 +59,17 @@ class ShapeDoubt:
         seen: Counter[str] = Counter()
         in_entity: Counter[str] = Counter()
         for passage in corpus:
-            for word, allowed in zip(passage.words[1:], passage.allowed[1:].tolist(), strict=True):
-                seen[shape := vocab[word].shape_] += not all(allowed)
-                in_entity[shape] += not allowed[OUTSIDE]
+            allowed = passage.allowed.tolist()
+            for i in _later_words(passage):
+                seen[shape := vocab[passage.words[i]].shape_] += not all(allowed[i])
+                in_entity[shape] += not allowed[i][OUTSIDE]
         # In dense labels, ordinary words would pass min_entity_rate too.
         least = max(self.min_entity_rate, 2 * in_entity.total() / max(1, seen.total()))
         self._suspects = {s for s, n in seen.items() if least * n < in_entity[s] < NEARLY_ALL * n}
 
     def __call__(self, passage: Passage) -> Passage:
-        doubted = np.array([False, *map(self._is_suspect, passage.words[1:])])
+        doubted = np.zeros(len(passage), dtype=bool)
+        doubted[[i for i in _later_words(passage) if self._is_suspect(passage.words[i])]] = True
         doubted &= passage.allowed[:, OUTSIDE]
         allowed = passage.allowed.copy()
         allowed[doubted] = True
@@ -79,6 +81,10 @@ class ShapeDoubt:
     def _is_suspect(self, word: str) -> bool:
         lexeme = self._vocab[word]
         return lexeme.shape_ in self._suspects and not (lexeme.is_stop or word in self._calendar)
+
+
+def _later_words(passage: Passage) -> list[int]:
+    return [i for start, end in sentence_bounds(passage.words) for i in range(start + 1, end)]
 
 
 def doubt_under(treatment: Treatment, doubt: Doubt | None) -> Callable[[Passage], Passage]:

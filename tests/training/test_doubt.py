@@ -33,8 +33,9 @@ def test_shape_doubt_trusts_that_a_month_is_o():
     assert doubted_words("ring [Annie] or [Jilly] or Maria at ten on a day in March") == ["Maria"]
 
 
-def test_shape_doubt_trusts_a_first_word():
-    assert doubted_words("[Anna] is in", "Rain hit [Jill] and Mary at the end") == ["Mary"]
+def test_shape_doubt_trusts_each_sentences_first_word_however_the_text_is_cut():
+    sentences = "[Anna] is in .", "Rain hit [Jill] and Mary at the end ."
+    assert doubted_words(*sentences) == doubted_words(" ".join(sentences)) == ["Mary"]
 
 
 @pytest.mark.parametrize(("n_labelled", "doubted"), [(4, ["Mary"]), (9, [])])
