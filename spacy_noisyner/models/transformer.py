@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -40,12 +40,13 @@ class EncoderSettings:
     window: int
     attention_dropout: float
     normalize: bool
-    cache_gb: float
+    # Encoders that differ only in their caches give the same vectors.
+    cache_gb: float = field(compare=False)
+    keep_features: bool = field(compare=False)
     bf16: bool
     mixed_layers: int
     pooling: Pooling
     context: int | None
-    keep_features: bool
 
     def __post_init__(self) -> None:
         for setting, least in LEAST.items():

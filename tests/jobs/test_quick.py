@@ -63,6 +63,16 @@ def test_quick_encodes_each_text_once_for_both_heads_and_for_later_runs(
     assert not kept.exists()
 
 
+@pytest.mark.parametrize(("setting", "value"), [("cache_gb", 0), ("keep_features", False)])
+def test_one_setting_stops_quick_from_keeping_features(
+    setting, value, corpus, bert, tmp_path, kept
+):
+    overrides = {f"components.noisy_ner.model.encoder.{setting}": value, "training.max_epochs": 2}
+    settings = {"encoder": bert, "recipe": "quick", "noise": "missing", "overrides": overrides}
+    api.train(corpus / "train.spacy", tmp_path / "run", **settings)
+    assert not kept.exists()
+
+
 def test_heads_outside_the_loop_learn_as_the_recipe_says():
     training = load_recipe("quick", {})["training"]
     adam = training["optimizer"]
