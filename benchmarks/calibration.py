@@ -1,24 +1,26 @@
 """The default calibration of `span._.confidence`, and its error on sets left out of its fit.
 
-    python benchmarks/calibration.py DATA_DIR SET... [--work FOLDER]
+    python benchmarks/calibration.py DATA_DIR [SET...]
 
-For each SET of the panel, the recipe `quick` trains with no dev set, unless FOLDER/SET has a model
-already. Its entities on the dev split are then judged. The default is fitted on all the sets, and
-each set is measured with a default fitted on the others, alone and as the prior of a small dev set.
+For each SET of the panel, the recipe `quick` trains with no dev set. Its entities on the dev split
+are then judged. The default is fitted on all the sets, and each set is measured with a default
+fitted on the others, alone and as the prior of a small dev set.
 The results go to benchmarks/results/calibration.json.
 """
 
 import argparse
+import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-import spacy
-from command import RESULTS, noisyner, save
+from command import RESULTS, save
+from panel import SETS
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 from spacy.training import Example
 
+from spacy_noisyner import api
 from spacy_noisyner.corpus.reading import read_docs
 from spacy_noisyner.scoring.calibration import Calibration, features, fit_calibration
 from spacy_noisyner.sources.ballots import Entity
@@ -29,11 +31,10 @@ DEV_SIZES = (5, 20, 100)
 Outcomes = list[tuple[Entity, bool]]
 
 
-def outcomes_of(folder: Path, run: Path) -> Outcomes:
-    if not (run / "model-best").exists():
-        lang = "es" if folder.name.startswith("es-") else "en"
-        noisyner("train", folder / "train.conll", "--lang", lang, "--recipe", "quick", "-o", run)
-    nlp = spacy.load(run / "model-best")
+def outcomes_of(folder: Path) -> Outcomes:
+    with tempfile.TemporaryDirectory() as run:
+        lang = SETS[folder.name].lang
+        nlp = api.train(folder / "train.conll", run, recipe="quick", lang=lang).load()
     examples = [Example(doc, doc) for doc in read_docs(folder / "dev.conll", nlp)]
     return list(nlp.get_pipe("noisy_ner").judge(examples))
 
@@ -78,12 +79,9 @@ def measure(outcomes: Outcomes, default: Calibration) -> dict[str, object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_dir", type=Path)
-    parser.add_argument("sets", nargs="+", metavar="SET")
-    parser.add_argument("--work", type=Path, default=Path("training/benchmarks/calibration"))
+    parser.add_argument("sets", nargs="*", default=list(SETS), metavar="SET")
     args = parser.parse_args()
-    sets = {
-        name: outcomes_of(args.data_dir / "panel" / name, args.work / name) for name in args.sets
-    }
+    sets = {name: outcomes_of(args.data_dir / "panel" / name) for name in args.sets}
     left_out = {
         name: measure(own, fit_default([sets[other] for other in sets if other != name]))
         for name, own in sets.items()

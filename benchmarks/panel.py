@@ -5,8 +5,7 @@
 DATA_DIR/panel/SET has train.conll, train_gold.conll, dev.conll, test.conll and, where the source
 has labelled the test sentences, test_noisy.conll. Each system also trains on the gold labels, as
 the case of no noise, with --gold. Develop with --split dev, which scores the dev sentences that
-were not drawn for training. Scores go to benchmarks/results/panel.json as they arrive, and those
-that it has already are not run again.
+were not drawn for training. Scores go to benchmarks/results/panel.json as they arrive.
 """
 
 import argparse
@@ -119,9 +118,11 @@ def main() -> None:
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--gold", action="store_true", help="train on the gold labels")
     parser.add_argument("--encoder")
+    parser.add_argument("--resume", action="store_true", help="keep the scores that the file has")
     parser.add_argument("--json", type=Path, default=RESULTS / "panel.json")
     args = parser.parse_args()
     folders = {name: args.data_dir / "panel" / name for name in args.sets}
+    done = load(args.json) if args.resume else {}
 
     def score(name: str, system: str, seed: int) -> float:
         usual, recorded = (BY_ORIGIN[origin][0] for origin in (None, SETS[name].origin))
@@ -129,9 +130,10 @@ def main() -> None:
             system = "no-clean"
         labels = "gold" if args.gold else "noisy"
         key = " ".join([args.split, args.encoder or "auto", labels, system, name, str(seed)])
-        if key not in load(args.json):
-            save_entry(key, measure(folders[name], SYSTEMS[system], seed, args), args.json)
-        return load(args.json)[key]["f"]
+        if key not in done:
+            done[key] = measure(folders[name], SYSTEMS[system], seed, args)
+            save_entry(key, done[key], args.json)
+        return done[key]["f"]
 
     print(f"{args.split + ' F1':16}", *(f"{name:>10}" for name in (*folders, "English")))
     if not args.gold:

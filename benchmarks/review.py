@@ -6,7 +6,7 @@
 DATA_DIR is as for panel.py. One review passes through every budget, and stops for each with the
 sentence that reaches it. There it scores the head that `finish` would save. With --fine-tune it
 finishes at 1,400 words instead, and runs the command that `finish` offers. Develop with --split
-dev. Scores go to benchmarks/results/review.json as they arrive, and none is run again.
+dev. Scores go to benchmarks/results/review.json as they arrive.
 """
 
 import argparse
@@ -156,21 +156,24 @@ def main() -> None:
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
     parser.add_argument("--seeds", nargs="+", type=int, default=[0])
     parser.add_argument("--fine-tune", action="store_true")
+    parser.add_argument("--resume", action="store_true", help="keep the scores that the file has")
     parser.add_argument("--picture", type=Path, help="an SVG file to draw the curves in")
     parser.add_argument("--json", type=Path, default=RESULTS / "review.json")
     args = parser.parse_args()
     names = args.sets or (["wikigold", "es-terms", "bc5-uniner"] if args.fine_tune else list(SETS))
+    done = load(args.json) if args.resume else {}
 
     def runs(system: str, name: str) -> list[dict[str, Any]]:
         measure = {"full": full, "fine-tune": fine_tune}.get(system, partial(curve, system=system))
         keys = {seed: f"{args.split} {system} {name} {seed}" for seed in args.seeds}
         for seed, key in keys.items():
-            if key not in load(args.json):
+            if key not in done:
                 started = time.process_time()
                 with tempfile.TemporaryDirectory() as work:
                     result = measure(args.data_dir / "panel" / name, Path(work), seed, args.split)
-                save_entry(key, result | {"cpu_s": round(time.process_time() - started)}, args.json)
-        return [load(args.json)[key] for key in keys.values()]
+                done[key] = result | {"cpu_s": round(time.process_time() - started)}
+                save_entry(key, done[key], args.json)
+        return [done[key] for key in keys.values()]
 
     print(f"{args.split + ' F1':16}", *(f"{name:>10}" for name in (*names, "English")))
     if args.fine_tune:

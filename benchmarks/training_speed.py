@@ -8,6 +8,7 @@ passes stock's last. `tenfold` is `quick` on ten times as many words, from other
 """
 
 import argparse
+import math
 import os
 import re
 import tempfile
@@ -54,15 +55,17 @@ def stock(data_dir: Path, work: Path) -> dict[str, object]:
         write_docs(read_docs(data_dir / f"panel/wikigold/{side}.conll", spacy.blank("en")), file)
     config.to_disk(work / "stock.cfg", interpolate=False)
     cost = run("spacy", "train", work / "stock.cfg", "-o", work / "stock")
-    return figures(cost) | {"dev_f": dev_f1(work / "stock/model-best")}
+    return figures(cost) | {"dev_f": dev_f1(work / "stock/model-last")}
 
 
-def train_quick(train: Path, data_dir: Path, folder: Path, cache: str) -> dict[str, object]:
+def train_quick(
+    train: Path, data_dir: Path, folder: Path, cache: str, target: float = math.inf
+) -> dict[str, object]:
     environment = os.environ | {"NOISYNER_CACHE": cache, "PYTHONUNBUFFERED": "1"}
-    target, passed = load(FILE).get("stock", {}).get("dev_f", 100), []
+    passed = []
 
     def watch(line: str, seconds: float) -> None:
-        if any(float(f1) >= target for f1 in re.findall(r"student \d: ([\d.]+)", line)):
+        if any(float(f1) >= target for f1 in re.findall(r"(?:student|teacher) \d: ([\d.]+)", line)):
             passed.append(round(seconds))
 
     flags = "--recipe", "quick", "--dev", data_dir / "panel/wikigold/dev.conll", "--overwrite"
@@ -72,10 +75,11 @@ def train_quick(train: Path, data_dir: Path, folder: Path, cache: str) -> dict[s
 
 
 def quick(data_dir: Path, work: Path) -> dict[str, object]:
-    train = data_dir / "panel/wikigold/train.conll"
+    train, target = data_dir / "panel/wikigold/train.conll", load(FILE)["stock"]["dev_f"]
     with tempfile.TemporaryDirectory() as cache:
         return {
-            name: train_quick(train, data_dir, work / "quick", cache) for name in ("cold", "again")
+            name: train_quick(train, data_dir, work / "quick", cache, target)
+            for name in ("cold", "again")
         }
 
 
