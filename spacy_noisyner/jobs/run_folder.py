@@ -2,8 +2,9 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -77,8 +78,13 @@ class RunFolder:
 def fingerprint(config: Config, corpora: Sequence[Sequence[Example]], models: str) -> Fingerprint:
     """What makes two runs the same run. Where the corpora lie is no part of it."""
     settings = {key: value for key, value in config.items() if key not in ("paths", "corpora")}
-    sides = zip(("training data", "dev data", "clean data"), corpora, strict=True)
-    return {name: _digest(_contents(examples)) for name, examples in sides} | {
+    train, dev, clean = (map(_content, examples) for examples in corpora)
+    # It can decide the treatment.
+    origin = origin_of(example.reference for example in corpora[0])
+    return {
+        "training data": _digest(chain(train, [origin] if origin else [])),
+        "dev data": _digest(dev),
+        "clean data": _digest(clean),
         "config": _digest([_telling_settings(settings)]),
         "pretrained weights": models,
     }
@@ -94,17 +100,13 @@ def _telling_settings(block: Any) -> Any:
     }
 
 
-def _contents(examples: Sequence[Example]) -> Iterator[object]:
-    for example in examples:
-        doc = example.reference
-        yield (
-            [token.text_with_ws for token in example.predicted],
-            [(token.text, token.ent_iob, token.ent_type_) for token in doc],
-            [(span.start, span.end, span.label_) for span in doc.spans.get(CANDIDATES_KEY, ())],
-        )
-    # It can decide the treatment.
-    if origin := origin_of(example.reference for example in examples):
-        yield origin
+def _content(example: Example) -> object:
+    doc = example.reference
+    return (
+        [token.text_with_ws for token in example.predicted],
+        [(token.text, token.ent_iob, token.ent_type_) for token in doc],
+        [(span.start, span.end, span.label_) for span in doc.spans.get(CANDIDATES_KEY, ())],
+    )
 
 
 def _digest(values: Iterable[object]) -> str:

@@ -80,7 +80,7 @@ def _opinions(tagger: Tagger, sentences: Sentences, state: State, progress: Prog
     def shares() -> Iterator[float]:
         for batch in minibatch(sentences.in_order, SENTENCES_AT_ONCE):
             tags = tagger.predict([shown_words(sentences.tagged(each)) for each in batch])
-            rows.append(tags.log_marginals().exp().half().numpy())
+            rows.append(tags.log_marginals().exp().half().numpy(force=True))
             rows[-1][np.repeat([each.key in answered for each in batch], tags.lengths)] = np.nan
             yield min(1.0, len(rows) * SENTENCES_AT_ONCE / len(sentences.in_order))
 

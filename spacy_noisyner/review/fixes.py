@@ -65,7 +65,9 @@ class Findings:
             if model is not self._model:
                 docs = list(map(self._sentences.doc_of, model.unanswered))
                 tags = model.tagger.predict(list(map(visible_words, docs)))
-                opinions = Opinions(model.tagger.tag_set, tags.log_marginals().exp().numpy())
+                opinions = Opinions(
+                    model.tagger.tag_set, tags.log_marginals().exp().numpy(force=True)
+                )
                 found = {each.fix.key: each for each in _undecided(Audit(docs, opinions))}
                 self._found |= found
                 self._model, self._current = model, list(found)

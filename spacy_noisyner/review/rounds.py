@@ -113,7 +113,7 @@ class Rounds:
             tags = tagger.head(vectors, lengths)
         worth = worth_of_words(tags.log_marginals().exp())
         chosen = choose_to_cover(vectors, worth, lengths, WORDS_TO_CHOOSE)
-        means = (float(own.mean()) for own in split_texts(worth.numpy(), lengths))
+        means = (float(own.mean()) for own in split_texts(worth.numpy(force=True), lengths))
         self._worth = dict(zip(keys, means, strict=True))
         best = zip(texts.items(), split_texts(tags.best_tags(), lengths), strict=True)
         suggestions = {key: with_tags(text, own, tagger.tag_set) for (key, text), own in best}

@@ -136,7 +136,9 @@ class Run:
     def _consider(self, phase: Phase) -> dict[str, Scores]:
         if scores := self.selection.consider(phase, self.step):
             listed = ", ".join(f"{name}: {s['ents_f'] * 100:.2f}" for name, s in scores.items())
-            logger.info(f"Dev F1 of {listed}")
+            logger.info(
+                f"Dev F1 of {listed}" if phase.steps else f"Dev F1 of {phase.name}, {listed}"
+            )
         return scores
 
     def _is_out_of_patience(self) -> bool:

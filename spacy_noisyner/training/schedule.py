@@ -64,7 +64,7 @@ class Schedule:
         return phases
 
     def train_quick(self, frozen: Sequence[Tagger], inputs: RunInputs) -> None:
-        """Leave in each network's head what a run of the recipe `quick` comes to."""
+        """Take each network's head through the phases of the recipe `quick`."""
         for tagger in frozen:
             run_frozen_layers(tagger.encoder, inputs.texts)
         students = list(map(Student, frozen))
