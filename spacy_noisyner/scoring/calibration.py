@@ -37,7 +37,7 @@ class Calibration:
 
 
 # For a network that no clean labels have measured. benchmarks/calibration.py fits it.
-DEFAULT_CALIBRATION = Calibration(-0.88, 1.75, 0.61, {})
+DEFAULT_CALIBRATION = Calibration(-0.09, 2.23, 0.53, {})
 
 
 def fit_calibration(
