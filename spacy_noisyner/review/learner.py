@@ -89,7 +89,8 @@ class Learner:
         corpus = list(map(SetAside(self._recipe.rules, passages, self._nlp.vocab.lang), passages))
         for doubt in filter(None, schedule.doubts):
             doubt.fit(corpus, self._nlp.vocab)
-        batches, n_steps = Batches(corpus, NOISY_BATCH, self._seed), schedule.quick_steps
+        batches = Batches(corpus, NOISY_BATCH, self._seed)
+        n_steps = schedule.quick_warm_up(batches)
         students, ramp = list(map(Student, taggers)), Ramp(range(2 * n_steps), None)
         with _without_log():
             phases = schedule.scdl.phases(students, noise, batches, ramp, n_steps)

@@ -93,7 +93,8 @@ class RunCallback:
         if not (self.noise and self.schedule.scdl and inputs.corpus):
             return None, None
         if self.noise == "auto":
-            return choose_noise(frozen, self.schedule.scdl, inputs, self.schedule.quick_steps)
+            n_steps = self.schedule.quick_warm_up(inputs.batches)
+            return choose_noise(frozen, self.schedule.scdl, inputs, n_steps)
         logger.info(f"The noise is set to '{self.noise}', so {TREATMENTS[self.noise].description}.")
         return self.noise, None
 

@@ -1,10 +1,13 @@
 """Which phases a run has, and the quick model that it may start from."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ..corpus.tags import tag_runs
 from ..errors import NoisyNerError, require_at_least
 from ..models.tagger import Tagger
+from .batches import Batches
 from .clean import CleanPhase, with_rehearsal
 from .doubt import Doubt
 from .inputs import RunInputs
@@ -18,6 +21,8 @@ from .treatments import TREATMENTS, NoiseKind
 
 QUICK = "the quick model"
 QUICK_STEPS = 150
+# A head that has met fewer has hardly begun to learn.
+QUICK_ENTITIES = 2000
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,12 @@ class Schedule:
         """With no warm-up, the heads learn on frozen features first."""
         return self.warmup_epochs == 0 and bool(inputs.corpus)
 
+    def quick_warm_up(self, batches: Batches) -> int:
+        """`quick_steps`, or up to twice as many where entities are sparse."""
+        n_entities = sum(len(tag_runs(passage.certain_tags)) for passage in batches.corpus)
+        in_step = max(1, n_entities) * batches.size / len(batches.corpus)
+        return min(max(self.quick_steps, math.ceil(QUICK_ENTITIES / in_step)), 2 * self.quick_steps)
+
     def needs_peer(self, inputs: RunInputs) -> bool:
         denoises = bool(inputs.corpus) and TREATMENTS[_noise_of(inputs)].denoises
         return denoises or self._learns_from_quick(inputs)
@@ -68,7 +79,7 @@ class Schedule:
         for tagger in frozen:
             run_frozen_layers(tagger.encoder, inputs.texts)
         students = list(map(Student, frozen))
-        n_steps = max(self.quick_steps, inputs.steps_in_epoch)
+        n_steps = max(self.quick_warm_up(inputs.batches), inputs.steps_in_epoch)
         phases = self._noisy_phases(students, inputs, Ramp(range(2 * n_steps), None), n_steps)
         if inputs.clean_batches:
             phases.append(_clean_phase(phases[-1], inputs, CLEAN_RATE))

@@ -12,8 +12,11 @@ from spacy_noisyner.jobs.recipe import load_recipe
 from spacy_noisyner.models.architectures import build_transformer_encoder
 from spacy_noisyner.models.transformer import TransformerEncoder
 from spacy_noisyner.training import quick
+from spacy_noisyner.training.batches import Batches
+from spacy_noisyner.training.schedule import Schedule
 from tests import toy
 from tests.jobs.support import train_recipe
+from tests.training.support import marked
 
 CALLBACK = "training.before_update"
 TEXTS = [tuple(f"we saw {name} near Rome".split()) for name in ("Ann", "Cy", "Lee")]
@@ -71,6 +74,12 @@ def test_one_setting_stops_quick_from_keeping_features(
     settings = {"encoder": bert, "recipe": "quick", "noise": "missing", "overrides": overrides}
     api.train(corpus / "train.spacy", tmp_path / "run", **settings)
     assert not kept.exists()
+
+
+@pytest.mark.parametrize(("n_empty", "n_steps"), [(0, 150), (1, 250), (9, 300)])
+def test_the_quick_model_learns_for_longer_where_entities_are_sparse(n_empty, n_steps):
+    corpus = [marked("ring [Ann] now"), *[marked("ring now")] * n_empty]
+    assert Schedule(None, 1.0, None).quick_warm_up(Batches(corpus, 16, 0)) == n_steps
 
 
 def test_heads_outside_the_loop_learn_as_the_recipe_says():
