@@ -172,7 +172,13 @@ def _load_config(max_layers: Layers, source: str, **settings: Any) -> Any:
 
 def _load_transformer(source: str, config: Any) -> Any:
     transformer, report = transformers.AutoModel.from_pretrained(
-        source, config=config, dtype=torch.float32, output_loading_info=True, **NO_REMOTE_CODE
+        source,
+        config=config,
+        dtype=torch.float32,
+        output_loading_info=True,
+        # On a GPU, transformers would download kernels and run them.
+        use_kernels=False,
+        **NO_REMOTE_CODE,
     )
     for unused in ("pooler", "decoder") if config.is_encoder_decoder else ("pooler",):
         if hasattr(transformer, unused):

@@ -63,6 +63,10 @@ def test_auto_shares_kept_features_with_the_number_that_it_comes_to(tmp_path):
     assert [list(each.remember(TEXTS)) for each in (eight, auto, nine)] == [[1.0], [], [1.0]]
 
 
+def test_an_encoder_takes_no_kernels_from_the_hub(bert):
+    assert not load(bert).transformer.use_kernels
+
+
 def test_frozen_layers_run_once_and_get_no_gradient(bert):
     encoder = load(bert, trainable_layers=1)
     exact = encoder(TEXTS)
