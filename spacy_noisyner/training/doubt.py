@@ -15,7 +15,7 @@ from ..errors import require_share
 from .label_rules import calendar_words
 from .treatments import Treatment
 
-# Where the labels have this share of a shape's words, the rest are seldom missed names.
+# Where the labels have this share of a shape's words, the rest may well be true Os.
 NEARLY_ALL = 0.85
 
 
@@ -65,11 +65,19 @@ class ShapeDoubt:
                 in_entity[shape] += not allowed[i][OUTSIDE]
         # In dense labels, ordinary words would pass min_entity_rate too.
         least = max(self.min_entity_rate, 2 * in_entity.total() / max(1, seen.total()))
-        self._suspects = {s for s, n in seen.items() if least * n < in_entity[s] < NEARLY_ALL * n}
+        self._suspects = {s for s, n in seen.items() if in_entity[s] > least * n}
+        self._incomplete = {s for s in self._suspects if in_entity[s] < NEARLY_ALL * seen[s]}
 
     def __call__(self, passage: Passage) -> Passage:
-        doubted = np.zeros(len(passage), dtype=bool)
-        doubted[[i for i in _later_words(passage) if self._is_suspect(passage.words[i])]] = True
+        return self._doubt(passage, self._suspects)
+
+    def cautiously(self, passage: Passage) -> Passage:
+        """For labels that may miss nothing."""
+        return self._doubt(passage, self._incomplete)
+
+    def _doubt(self, passage: Passage, shapes: set[str]) -> Passage:
+        words, doubted = passage.words, np.zeros(len(passage), dtype=bool)
+        doubted[[i for i in _later_words(passage) if self._is_suspect(words[i], shapes)]] = True
         doubted &= passage.allowed[:, OUTSIDE]
         allowed = passage.allowed.copy()
         allowed[doubted] = True
@@ -78,9 +86,9 @@ class ShapeDoubt:
         allowed[after, 2::2] |= allowed[after, 1::2]
         return Passage(passage.words, allowed)
 
-    def _is_suspect(self, word: str) -> bool:
+    def _is_suspect(self, word: str, shapes: set[str]) -> bool:
         lexeme = self._vocab[word]
-        return lexeme.shape_ in self._suspects and not (lexeme.is_stop or word in self._calendar)
+        return lexeme.shape_ in shapes and not (lexeme.is_stop or word in self._calendar)
 
 
 def _later_words(passage: Passage) -> list[int]:
@@ -90,10 +98,13 @@ def _later_words(passage: Passage) -> list[int]:
 def doubt_under(treatment: Treatment, doubt: Doubt | None) -> Callable[[Passage], Passage]:
     """A network's own doubt, as far as the treatment uses it, and then the treatment's."""
     share, besides = treatment.doubt, RandomDoubt(treatment.ignored)
+    own: Callable[[Passage], Passage] | None = doubt
+    if isinstance(doubt, ShapeDoubt) and not treatment.favours_recall:
+        own = doubt.cautiously
 
     def apply(passage: Passage) -> Passage:
-        if doubt and share and (share == 1 or torch.rand(()) < share):
-            passage = doubt(passage)
+        if own and share and (share == 1 or torch.rand(()) < share):
+            passage = own(passage)
         return besides(passage) if besides.rate else passage
 
     return apply

@@ -3,8 +3,9 @@ import pytest
 import spacy
 import torch
 
-from spacy_noisyner.training.doubt import RandomDoubt, ShapeDoubt
+from spacy_noisyner.training.doubt import RandomDoubt, ShapeDoubt, doubt_under
 from spacy_noisyner.training.label_rules import calendar_words
+from spacy_noisyner.training.treatments import TREATMENTS
 from tests.training.support import marked
 
 
@@ -38,9 +39,18 @@ def test_shape_doubt_trusts_each_sentences_first_word_however_the_text_is_cut():
     assert doubted_words(*sentences) == doubted_words(" ".join(sentences)) == ["Mary"]
 
 
-@pytest.mark.parametrize(("n_labelled", "doubted"), [(4, ["Mary"]), (9, [])])
-def test_shape_doubt_trusts_a_shape_that_is_nearly_always_labelled(n_labelled, doubted):
-    assert doubted_words(*["we saw it as [Anna] did"] * n_labelled, "so did Mary") == doubted
+@pytest.mark.parametrize(
+    ("kind", "n_labelled", "is_doubted"),
+    [("unknown", 4, True), ("unknown", 9, False), ("missing", 9, True)],
+)
+def test_a_shape_that_is_nearly_always_labelled_is_trusted_unless_names_are_missing(
+    kind, n_labelled, is_doubted
+):
+    corpus = [*[marked("we saw it as [Anna] did")] * n_labelled, marked("so did Mary")]
+    (doubt := ShapeDoubt(0.3)).fit(corpus, spacy.blank("en").vocab)
+    treated = doubt_under(TREATMENTS[kind], doubt)
+    torch.manual_seed(0)
+    assert any(treated(corpus[-1]).allowed[2].all() for _ in range(20)) == is_doubted
 
 
 def test_shape_doubt_trusts_ordinary_words_where_most_are_in_entities():
