@@ -64,7 +64,7 @@ class ShapeDoubt:
                 seen[shape := vocab[passage.words[i]].shape_] += not all(allowed[i])
                 in_entity[shape] += not allowed[i][OUTSIDE]
         # In dense labels, ordinary words would pass min_entity_rate too.
-        least = max(self.min_entity_rate, 2 * in_entity.total() / max(1, seen.total()))
+        least = max(self.min_entity_rate, 1.5 * in_entity.total() / max(1, seen.total()))
         self._suspects = {s for s, n in seen.items() if in_entity[s] > least * n}
         self._incomplete = {s for s in self._suspects if in_entity[s] < NEARLY_ALL * seen[s]}
 
