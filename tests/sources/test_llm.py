@@ -16,6 +16,7 @@ from spacy_noisyner import api
 from spacy_noisyner.cli.label import label as label_command
 from spacy_noisyner.corpus.origin import origin_of
 from spacy_noisyner.sources.llm import threads
+from spacy_noisyner.sources.llm.client import RightOfWay
 from spacy_noisyner.sources.llm.endpoints import find_endpoints
 from spacy_noisyner.sources.llm.server import PLAIN_TEXT
 from tests.corpus.support import changes, labelled, language, run, save, shown, span_row
@@ -183,12 +184,20 @@ def test_429_and_500_are_retried_when_the_server_says(server, label):
     assert server.texts == [TEXT] * 4 and times[1] - times[0] >= 0.8
 
 
-def test_no_request_starts_while_another_waits_out_a_429(server, label):
+def test_no_request_starts_while_another_waits_out_a_429(server, label, monkeypatch):
+    other_began, refused, on_retry = threading.Event(), threading.Event(), RightOfWay.on_retry
+    monkeypatch.setattr(RightOfWay, "on_retry", lambda *args: on_retry(*args) or refused.set())
+
     def reply(request):
-        time.sleep(0.3 * (request.text == MANY[2]))
+        if request.text == MANY[1] and not refused.is_set():
+            other_began.wait(60)
+            return failure(429, wait="0.8")
+        if request.text == MANY[2]:
+            other_began.set()
+            refused.wait(60)
         return right_answer(request)
 
-    server.reply, server.scripted = reply, {MANY[1]: [failure(429, wait="0.8")]}
+    server.reply = reply
     label(*MANY[:4], llm_concurrency=2)
     assert server.texts[-2:] == [MANY[1], MANY[3]]
 
