@@ -12,6 +12,11 @@ from spacy.tokens import DocBin
 from tests import toy
 
 CALLBACK = "training.before_update"
+TUNED_PEER = {
+    f"{CALLBACK}.quick_start": False,
+    f"{CALLBACK}.peer.encoder.trainable_layers": 3,
+    f"{CALLBACK}.peer.head.learn_rate_scale": 5.0,
+}
 
 # Building a tokenizer is most of the time of a tiny run, and contractions are most of that.
 English.Defaults.tokenizer_exceptions = {
@@ -53,7 +58,7 @@ def trained(bert):
 def make_job(corpus, bert, roberta):
     """A job of 24 steps, 6 to an epoch, on two networks with different tokenizers.
 
-    A warm-up takes the place of the trials and the quick models, which need many more steps.
+    It has no trials and no quick model unless it asks for them, as they need many more steps.
     """
     from tests.jobs.support import TrainingJob
 
@@ -71,6 +76,8 @@ def make_job(corpus, bert, roberta):
         if settings.get("recipe", "scdl") == "scdl":
             n_epochs = (quick | (overrides or {}))["training.max_epochs"]
             quick |= {f"{CALLBACK}.warmup_epochs": n_epochs // 2, f"{CALLBACK}.noise": "missing"}
+            if not (overrides or {}).get(f"{CALLBACK}.quick_start"):
+                quick |= TUNED_PEER
         return TrainingJob(
             output, overrides=quick | (overrides or {}), **{"encoder": bert} | settings
         )

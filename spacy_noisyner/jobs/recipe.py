@@ -90,7 +90,7 @@ def choose_encoders(
         name = choice if choice and f"{path}.name" not in overrides else block["name"]
         block["name"] = resolve_encoder_name(name, config["nlp"]["lang"])
     callback = config["training"]["before_update"] or {}
-    is_plain = callback.get("noise") in ("little", "unknown") and not config["paths"].get("clean")
+    is_plain = callback.get("noise") in ("little", "unknown") and not callback.get("quick_start")
     has_peer = callback.get("co_training") and not is_plain
     return [dot_to_object(config, path)["name"] for path in choices if has_peer or path != peer]
 

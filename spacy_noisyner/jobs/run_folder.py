@@ -24,7 +24,13 @@ DATA = "noisyner-data"
 # A run must resume with another cache, which changes no more than rounding.
 CACHE_SETTINGS = ("cache_gb", "keep_features")
 # Release 0.1.0 had none of these, and its checkpoints are of runs with these values.
-LATER_SETTINGS = {"mixed_layers": 1, "pooling": "first", "context": None, "quick_steps": 150}
+LATER_SETTINGS = {
+    "mixed_layers": 1,
+    "pooling": "first",
+    "context": None,
+    "quick_start": False,
+    "quick_steps": 150,
+}
 
 Fingerprint = dict[str, str]
 

@@ -22,7 +22,7 @@ from .label_rules import LabelRules
 from .phase import Start
 from .run import Run
 from .scdl import SCDL, DenoisingSettings
-from .schedule import QUICK, QUICK_STEPS, Schedule
+from .schedule import EARLIER, QUICK, QUICK_STEPS, Schedule
 from .selection import Selection
 from .student import Student
 from .treatments import TREATMENTS, NoiseKind, NoiseSetting
@@ -57,21 +57,27 @@ class RunCallback:
         for doubt in filter(None, self.schedule.doubts):
             doubt.fit(inputs.corpus, nlp.vocab)
         students = [_student_of(component.model, inputs)]
-        frozen = [frozen_network(component.model)]
-        noise, trials = self._choose_noise(frozen[0], inputs)
-        inputs = replace(inputs, noise=noise)
-
         model_configs = [config["components"][component.name]["model"]]
-        if self.peer is not None and self.schedule.needs_peer(inputs):
+
+        def add_peer() -> None:
             torch.manual_seed(inputs.seed + 1)
             if component.earlier_labels:
                 peer, peer_config = component.model.twin(), model_configs[0]
             else:
-                peer, peer_config = self.peer, config["training"]["before_update"]["peer"]
+                peer = cast(Tagger, self.peer)
+                peer_config = config["training"]["before_update"]["peer"]
                 _initialize_peer(peer, component.model, nlp.vocab.lang)
             students.append(_student_of(peer, inputs))
-            frozen.append(frozen_network(peer))
             model_configs.append(peer_config)
+
+        if starts_quick := self.schedule.starts_quick(inputs):
+            add_peer()
+        # The trials share the features of the quick model, if there is to be one.
+        frozen = frozen_network(students[-1].tagger)
+        noise, trials = self._choose_noise(frozen, inputs)
+        inputs = replace(inputs, noise=noise)
+        if self.peer is not None and not starts_quick and self.schedule.denoises(inputs):
+            add_peer()
 
         selection = Selection(nlp, component, model_configs, inputs.dev, noise)
         run = Run(students, self.schedule.phases(students, inputs), selection, inputs)
@@ -79,8 +85,8 @@ class RunCallback:
         # It cannot stand for a run that adds a type, however well a dev set without that likes it.
         knows_all = set(component.earlier_labels) == set(component.model.tag_set.labels)
         if knows_all and not resumes:
-            run.consider_start(Start("the model that it goes on from", students[:1]))
-        if self.schedule.starts_quick(inputs) and not resumes:
+            run.consider_start(Start(EARLIER, students[:1]))
+        if starts_quick and not resumes:
             self.schedule.train_quick(frozen, inputs)
             run.consider_start(Start(QUICK, students))
         run.phase.begin()
@@ -171,6 +177,7 @@ def create_scdl_callback(
     calendar_rule: bool = False,
     max_lean: float | None = None,
     merge_share: float = 0.0,
+    quick_start: bool = False,
     quick_steps: int = QUICK_STEPS,
 ) -> RunCallback:
     """Two networks denoise each other's labels. docs/configuration.md describes each key."""
@@ -180,10 +187,11 @@ def create_scdl_callback(
     denoising = DenoisingSettings(ema, threshold, class_balance, swap_every, *switches, max_lean)
     doubts = [doubt, peer_doubt] if co_training else [doubt]
     scdl = SCDL(doubts, denoising, merge_share, restart_rate)
+    quick_start = quick_start and co_training
     return RunCallback(
         LabelRules(stop_word_rule, edge_rule, calendar_rule),
         CleanSettings(clean_corpus, clean_epochs),
-        Schedule(ramp_steps, clean_rate, None, scdl, warmup_epochs, quick_steps),
+        Schedule(ramp_steps, clean_rate, None, scdl, warmup_epochs, quick_start, quick_steps),
         peer=peer if co_training else None,
         noise=noise,
     )

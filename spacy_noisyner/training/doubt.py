@@ -24,8 +24,11 @@ class Doubt(Protocol):
     def fit(self, corpus: Sequence[Passage], vocab: Vocab) -> None:
         """Look at the whole training set, once."""
 
-    def __call__(self, passage: Passage) -> Passage:
-        """The passage with some of its labels widened."""
+    def __call__(self, passage: Passage, lacks_names: bool = True) -> Passage:
+        """The passage with some of its labels widened.
+
+        lacks_names: False for labels that may miss nothing.
+        """
 
 
 class RandomDoubt:
@@ -37,7 +40,7 @@ class RandomDoubt:
     def fit(self, corpus: Sequence[Passage], vocab: Vocab) -> None:
         pass
 
-    def __call__(self, passage: Passage) -> Passage:
+    def __call__(self, passage: Passage, lacks_names: bool = True) -> Passage:
         drawn = (torch.rand(len(passage)) < self.rate).numpy()
         allowed = passage.allowed.copy()
         allowed[drawn & allowed[:, OUTSIDE]] = True
@@ -68,14 +71,8 @@ class ShapeDoubt:
         self._suspects = {s for s, n in seen.items() if in_entity[s] > least * n}
         self._incomplete = {s for s in self._suspects if in_entity[s] < NEARLY_ALL * seen[s]}
 
-    def __call__(self, passage: Passage) -> Passage:
-        return self._doubt(passage, self._suspects)
-
-    def cautiously(self, passage: Passage) -> Passage:
-        """For labels that may miss nothing."""
-        return self._doubt(passage, self._incomplete)
-
-    def _doubt(self, passage: Passage, shapes: set[str]) -> Passage:
+    def __call__(self, passage: Passage, lacks_names: bool = True) -> Passage:
+        shapes = self._suspects if lacks_names else self._incomplete
         words, doubted = passage.words, np.zeros(len(passage), dtype=bool)
         doubted[[i for i in _later_words(passage) if self._is_suspect(words[i], shapes)]] = True
         doubted &= passage.allowed[:, OUTSIDE]
@@ -98,13 +95,10 @@ def _later_words(passage: Passage) -> list[int]:
 def doubt_under(treatment: Treatment, doubt: Doubt | None) -> Callable[[Passage], Passage]:
     """A network's own doubt, as far as the treatment uses it, and then the treatment's."""
     share, besides = treatment.doubt, RandomDoubt(treatment.ignored)
-    own: Callable[[Passage], Passage] | None = doubt
-    if isinstance(doubt, ShapeDoubt) and not treatment.favours_recall:
-        own = doubt.cautiously
 
     def apply(passage: Passage) -> Passage:
-        if own and share and (share == 1 or torch.rand(()) < share):
-            passage = own(passage)
+        if doubt and share and (share == 1 or torch.rand(()) < share):
+            passage = doubt(passage, lacks_names=treatment.favours_recall)
         return besides(passage) if besides.rate else passage
 
     return apply

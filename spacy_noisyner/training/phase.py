@@ -102,8 +102,12 @@ class Start(Phase):
     """Networks as they come to a run, for its first phase to go on from. It has no steps."""
 
     def __init__(self, name: str, students: Sequence[Student]) -> None:
+        """The last of `students` is the one that comes trained."""
         super().__init__(students, range(0), Ramp(range(0), None))
         self.name = name
+
+    def candidates(self) -> list[Network]:
+        return self.networks()[-1:]
 
     def learn(self, passages: Sequence[Passage], dropout: float) -> Sums:
         raise NotImplementedError

@@ -23,6 +23,7 @@ ADAM: dict[str, Any] = {
 }
 DROPOUT = 0.1
 CLEAN_RATE = 0.5
+CLASS_BALANCE = 0.25
 
 
 def steps_through(phases: Sequence[Phase], batches: Batches) -> Iterator[None]:

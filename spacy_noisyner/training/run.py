@@ -93,9 +93,9 @@ class Run:
             self._finish_step(optimizer)
 
     def consider_start(self, start: Phase) -> None:
-        """Networks that come trained are candidates too, so that the run must earn its time."""
+        """A network that comes trained is a candidate too, so that the run must earn its time."""
         if self.inputs.dev:
-            run_frozen_layers(start.students[0].encoder, self.inputs.texts)
+            run_frozen_layers(start.students[-1].encoder, self.inputs.texts)
             self._record({"phase": start.name, "dev": self._consider(start)})
 
     def enter_phase(self) -> None:

@@ -20,9 +20,11 @@ from ..models.tagger import Tagger
 from . import equations
 from .batches import Batches
 from .doubt import Doubt, doubt_under
+from .guided import ScreenedPhase
 from .merging import MergingPhase
 from .phase import PLAIN_TRAINING, WARM_UP, Network, Phase, Ramp, State, Sums, SupervisedPhase
 from .prediction import predict_corpus
+from .quick import CLASS_BALANCE
 from .student import Student
 from .treatments import TREATMENTS, NoiseKind
 
@@ -72,6 +74,11 @@ class SCDL:
     merge_share: float
     restart_rate: float | None
 
+    def for_frozen_features(self) -> Self:
+        """A head alone overshoots at a γ that suits fine-tuning."""
+        balance = self.denoising.class_balance and min(self.denoising.class_balance, CLASS_BALANCE)
+        return replace(self, denoising=replace(self.denoising, class_balance=balance))
+
     def phases(
         self,
         students: Sequence[Student],
@@ -79,12 +86,23 @@ class SCDL:
         batches: Batches,
         ramp: Ramp,
         n_warm_up: int,
+        guide: Tagger | None = None,
     ) -> list[Phase]:
-        """`ramp` is the learning rate's, over the warm-up's steps, if any, and those of SCDL."""
+        """`ramp` is the learning rate's, over the warm-up's steps, if any, and those of SCDL.
+
+        guide: The peer, if it has learned the labels already. It screens them for the first.
+        """
         treatment, settings = TREATMENTS[noise], self.denoising
         doubts = [doubt_under(treatment, doubt) for doubt in self.doubts[: len(students)]]
+
+        def on_labels(name: str, steps: range, rate: Ramp) -> Phase:
+            if guide and treatment.screens:
+                return ScreenedPhase(name, students[0], steps, rate, doubts[0], guide)
+            n_untrained = 1 if guide else len(students)
+            return SupervisedPhase(name, students[:n_untrained], steps, rate, doubts[:n_untrained])
+
         if not treatment.denoises:
-            return [SupervisedPhase(PLAIN_TRAINING, students, ramp.steps, ramp, doubts)]
+            return [on_labels(PLAIN_TRAINING, ramp.steps, ramp)]
         if not treatment.favours_recall:
             settings = replace(settings, class_balance=settings.class_balance and 0.0)
         first, rest = ramp.steps[:n_warm_up], ramp.steps[n_warm_up:]
@@ -94,7 +112,7 @@ class SCDL:
 
         phases: list[Phase] = [
             # Line 1: pre-train both networks on the noisy labels.
-            SupervisedPhase(WARM_UP, students, first, ramps[0], doubts),
+            on_labels(WARM_UP, first, ramps[0]),
             # Lines 2 to 12.
             DenoisingPhase(students, rest, ramps[1], batches.corpus, settings),
         ]
@@ -180,7 +198,9 @@ class DenoisingPhase(Phase):
         return Passage(passage.words, np.eye(passage.allowed.shape[1], dtype=bool)[tags])
 
     def finalists(self) -> list[Network]:
-        return self.results()
+        """Beside a fine-tuned network, a frozen one is closer to the labels, and yet worse."""
+        networks = self.results()
+        return [each for each in networks if not each.tagger.encoder.is_frozen] or networks
 
     def state(self) -> State:
         return {

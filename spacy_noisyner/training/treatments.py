@@ -19,6 +19,8 @@ class Treatment:
     favours_recall: bool = False
     # The share of O words that every network ignores besides.
     ignored: float = 0.0
+    # Whether a quick model, where there is one, sets aside the labels that it disputes.
+    screens: bool = True
 
 
 TREATMENTS: dict[NoiseKind, Treatment] = {
@@ -29,7 +31,7 @@ TREATMENTS: dict[NoiseKind, Treatment] = {
         "SCDL favours recall, and its warm-up ignores most O labels", True, 1.0, True, 0.8
     ),
     "extra": Treatment("SCDL does not favour recall: every O is learned", True),
-    "little": Treatment("one network learns the labels plainly", False),
+    "little": Treatment("one network learns the labels plainly", False, screens=False),
     # The rest of the texts still teach a true O, so good labels lose next to nothing.
     "unknown": Treatment("one network learns the labels, and relies less on O", False, 0.7),
 }

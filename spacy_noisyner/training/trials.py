@@ -49,7 +49,7 @@ def choose_noise(
         return usual, None
 
     run_frozen_layers(frozen.encoder, [p.words for p in (*inputs.corpus, *inputs.trusted)])
-    counts = _try_treatments(frozen, scdl, inputs, n_steps)
+    counts = _try_treatments(frozen, scdl.for_frozen_features(), inputs, n_steps)
     scores = {kind: f1_of(own) for kind, own in counts.items()}
     best = max(scores, key=scores.__getitem__)
     p_value = paired_p_value(f1_terms(counts[best]), f1_terms(counts[usual]))

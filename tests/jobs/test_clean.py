@@ -188,19 +188,19 @@ def test_a_clean_set_can_add_a_type(make_job, tmp_path):
 
 def test_the_default_learns_what_the_clean_set_taught_its_quick_model(make_job, corpus, tmp_path):
     train = saved(toy.toy_docs(96, seed=1, missed=0.9), tmp_path / "train.spacy")
-    settings = {"warmup_epochs": 0, "noise": "little", "quick_steps": 20, "clean_epochs": 30}
+    settings = {"quick_start": True, "noise": "little", "quick_steps": 20, "clean_epochs": 30}
     overrides = {f"training.before_update.{key}": value for key, value in settings.items()}
-    overrides |= {"paths.train": train, "training.max_epochs": 2}
+    overrides |= {"paths.train": train, "training.max_epochs": 6}
     overrides["paths.clean"] = saved(toy.toy_docs(32, seed=5), tmp_path / "clean.spacy")
     train_recipe(make_job(tmp_path / "run", overrides))
     rows = list(srsly.read_jsonl(tmp_path / "run/metrics.jsonl"))
-    by_phase = {row["phase"]: row["dev"]["student 1"]["ents_f"] for row in rows if row["dev"]}
-    assert list(by_phase) == ["the quick model", "merging", "clean training"]
-    assert by_phase["merging"] > 0.7
+    by_phase = {row["phase"]: row["dev"] for row in rows if row["dev"]}
+    assert list(by_phase) == ["the quick model", "learning from the quick model", "clean training"]
+    assert by_phase["learning from the quick model"]["student 1"]["ents_f"] > 0.7
 
 
 def test_a_quick_model_that_learned_the_clean_set_ships_unless_it_is_beaten(make_job, tmp_path):
-    settings = {"warmup_epochs": 0, "noise": "little", "quick_steps": 10, "clean_epochs": 3}
+    settings = {"quick_start": True, "noise": "little", "quick_steps": 10, "clean_epochs": 3}
     overrides = {f"training.before_update.{key}": value for key, value in settings.items()}
     overrides |= {"training.optimizer.learn_rate": 0.0, "training.max_epochs": 1}
     overrides["paths.clean"] = saved(toy.toy_docs(16, seed=5), tmp_path / "clean.spacy")

@@ -17,7 +17,8 @@ from spacy_noisyner.jobs.recipe import load_recipe
 from tests import toy
 
 RELEASED = Path(__file__).parents[1] / "released/76f4895"
-BRIEF = {"training.max_epochs": 1, "training.before_update.quick_steps": 30}
+USUAL_LENGTH = {"training.before_update.quick_steps": 30}
+BRIEF = USUAL_LENGTH | {"training.max_epochs": 2}
 TINY = {"training.max_steps": 1, "training.before_update.quick_steps": 1}
 SENTENCE = "we saw Ann today near Rome ."
 
@@ -68,7 +69,7 @@ def days(n):
 
 
 def test_a_dev_set_without_the_new_type_does_not_keep_it_out(earlier, corpus, tmp_path):
-    settings = {"dev": corpus / "dev.spacy", "noise": "little", "overrides": BRIEF}
+    settings = {"dev": corpus / "dev.spacy", "noise": "little", "overrides": USUAL_LENGTH}
     assert "DAY" in labels(api.train(days(64), tmp_path, from_model=earlier, **settings).load())
 
 
@@ -79,7 +80,7 @@ def test_a_clean_set_may_have_only_the_models_types_and_not_the_new_one(earlier,
 
 
 def test_new_labels_add_a_type_and_the_old_types_stay(earlier, tmp_path):
-    run = api.train(days(64), tmp_path, from_model=earlier, noise="little", overrides=BRIEF)
+    run = api.train(days(64), tmp_path, from_model=earlier, noise="little", overrides=USUAL_LENGTH)
     assert labels(run.load()) == ["PER", "DAY", "LOC"]
     settings = run.load().get_pipe("noisy_ner").model.encoder.settings
     assert (settings.trainable_layers, settings.keep_features) == (4, False)

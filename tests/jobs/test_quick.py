@@ -88,18 +88,19 @@ def test_heads_outside_the_loop_learn_as_the_recipe_says():
     assert {name: adam[name] for name in quick.ADAM} == quick.ADAM
     assert training["dropout"] == quick.DROPOUT
     assert training["before_update"]["clean_rate"] == quick.CLEAN_RATE
+    assert training["before_update"]["class_balance"] == quick.CLASS_BALANCE
 
 
 def test_the_default_starts_from_the_quick_model_and_ships_it_if_fine_tuning_harms(
     make_job, tmp_path, kept
 ):
-    overrides = {f"{CALLBACK}.warmup_epochs": 0, f"{CALLBACK}.quick_steps": 30}
-    overrides |= {"training.optimizer.learn_rate": 3.0, "training.max_epochs": 1}
+    overrides = {f"{CALLBACK}.quick_start": True, f"{CALLBACK}.quick_steps": 30}
+    overrides |= {"training.optimizer.learn_rate": 3.0, "training.max_epochs": 2}
     nlp = spacy.load(train_recipe(make_job(tmp_path / "run", overrides)))
     assert (nlp.meta["noisyner"]["phase"], nlp.meta["noisyner"]["step"]) == ("the quick model", 0)
     assert nlp.meta["performance"]["ents_f"] > 0.9
     rows = srsly.read_jsonl(tmp_path / "run/metrics.jsonl")
-    assert {row["phase"] for row in rows} == {"the quick model", "SCDL", "merging"}
+    assert {row["phase"] for row in rows} == {"the quick model", "warm-up", "SCDL"}
     assert not kept.exists()
 
 

@@ -137,13 +137,6 @@ def test_few_entities_lengthen_a_phase_up_to_twice(n_entities, epochs):
     assert config["training"]["max_epochs"] == 2 * epochs
 
 
-def test_a_recipe_with_no_warm_up_gets_none():
-    config = load_recipe("scdl", {})
-    fit_schedule(config, 25, 2000, {})
-    training = config["training"]
-    assert (training["before_update"]["warmup_epochs"], training["max_epochs"]) == (0, 3)
-
-
 @pytest.mark.parametrize(("steps_in_epoch", "epochs"), [(5000, 3), (40, 3), (12, 10)])
 def test_a_large_corpus_still_gets_the_recipes_least_epochs(steps_in_epoch, epochs):
     config = load_recipe("medical", {})

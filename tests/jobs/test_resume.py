@@ -115,7 +115,7 @@ def test_a_run_resumes_on_its_clean_set_too(make_job, corpus, tmp_path, step):
 def test_a_run_that_starts_quick_resumes_without_training_its_heads_again(
     make_job, tmp_path, monkeypatch, has_clean, step
 ):
-    settings = {"warmup_epochs": 0, "noise": "auto", "quick_steps": 8, "clean_epochs": 3}
+    settings = {"quick_start": True, "noise": "auto", "quick_steps": 8, "clean_epochs": 3}
     overrides = {f"training.before_update.{key}": value for key, value in settings.items()}
     overrides["training.max_epochs"] = 2
     if has_clean:

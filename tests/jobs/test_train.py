@@ -95,7 +95,8 @@ def test_the_default_recipe_learns_a_name_that_the_term_list_lacks(make_job, tmp
     overrides = {"paths.train": str(tmp_path / "train.spacy"), "paths.dev": None}
     found = {}
     for recipe in ("scdl", "plain"):
-        own = {f"{CALLBACK}.warmup_epochs": 0} if recipe == "scdl" else {"training.max_epochs": 8}
+        own = {f"{CALLBACK}.quick_start": True} if recipe == "scdl" else {}
+        own["training.max_epochs"] = 8
         job = make_job(tmp_path / recipe, overrides | own, recipe=recipe)
         doc = spacy.load(train_recipe(job))("we saw aspirin or zorvex .")
         found[recipe] = {span.text: span._.confidence for span in doc.ents}
