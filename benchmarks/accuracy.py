@@ -25,10 +25,13 @@ from spacy_noisyner.models.distributions import split_texts
 
 ABLATIONS = ("consistency", "confidence", "co_training", "teachers", "soft_labels")
 NO_DEV = ["--paths.dev", "null"]
-UNMERGED = ["--training.before_update.merge_share", "0"]
+UNGUIDED = [
+    *("--training.before_update.quick_start", "false"),
+    *("--training.before_update.merge_share", "0"),
+]
 # The flags that make each from the default recipe.
-VARIANTS = {"no-dev": NO_DEV, "no-merging": UNMERGED, "no-dev-or-merging": NO_DEV + UNMERGED} | {
-    f"no-{part}": [*UNMERGED, "--noise", "missing", f"--training.before_update.{part}", "false"]
+VARIANTS = {"no-dev": NO_DEV, "no-quick-start": UNGUIDED} | {
+    f"no-{part}": [*UNGUIDED, "--noise", "missing", f"--training.before_update.{part}", "false"]
     for part in ABLATIONS
 }
 STRICT = ("ents_p", "ents_r", "ents_f")

@@ -81,7 +81,7 @@ class OurStep:
             attention = 4 * encoder.width * len(layers) * sum(n * n for n in lengths)
             # The teacher's pass, the student's, and a backward pass of twice the work.
             total += 4 * (2 * weights * sum(lengths) + attention)
-            if encoder.n_frozen:
+            if encoder.n_frozen and layers:
                 # Nothing needs the gradient of a frozen layer's output.
                 total -= 2 * 3 * encoder.width**2 * sum(lengths)
         return total

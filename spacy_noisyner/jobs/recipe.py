@@ -152,23 +152,30 @@ def fit_schedule(
     if not config.pop("schedule", None):
         return
     training, callback = config["training"], config["training"]["before_update"] or {}
-    epochs = math.ceil(values["schedule"]["phase_steps"] / steps_in_epoch)
-    # Where entities are sparse, the steps alone leave a network that hardly finds any.
-    for_entities = math.ceil(values["schedule"]["phase_entities"] / max(1, n_entities))
-    epochs = min(max(epochs, for_entities), 2 * epochs)
-    epochs = max(epochs, values["schedule"]["phase_epochs"])
+    schedule = values["schedule"]
+
+    def epochs_for(n_steps: float) -> int:
+        epochs = math.ceil(n_steps / steps_in_epoch)
+        # Where entities are sparse, the steps alone leave a network that hardly finds any.
+        for_entities = math.ceil(schedule["phase_entities"] / max(1, n_entities))
+        return max(epochs, min(for_entities, 2 * epochs), schedule["phase_epochs"])
+
     fits_warmup = callback.get("warmup_epochs") and WARMUP_EPOCHS not in overrides
     if overrides.keys().isdisjoint(["training.max_epochs", "training.max_steps"]):
         if fits_warmup:
-            callback["warmup_epochs"] = epochs
-        training["max_epochs"] = epochs + callback.get("warmup_epochs", 0)
+            # Labels that a quick model has screened are learned sooner.
+            share = 0.5 if callback.get("quick_start") else 1
+            callback["warmup_epochs"] = epochs_for(share * schedule["phase_steps"])
+        training["max_epochs"] = epochs_for(schedule["phase_steps"]) + callback.get(
+            "warmup_epochs", 0
+        )
     elif "training.max_epochs" not in overrides:
         training["max_epochs"] = 0
     n_steps = count_steps(config.interpolate()["training"], steps_in_epoch)
     if fits_warmup:
         callback["warmup_epochs"] = max(1, n_steps // (2 * steps_in_epoch))
     if "training.eval_frequency" not in overrides:
-        training["eval_frequency"] = math.ceil(n_steps / values["schedule"]["evaluations"])
+        training["eval_frequency"] = math.ceil(n_steps / schedule["evaluations"])
 
 
 @contextmanager

@@ -70,6 +70,8 @@ class RunCallback:
             students.append(_student_of(peer, inputs))
             model_configs.append(peer_config)
 
+        if self.noise != "auto":
+            inputs = replace(inputs, noise=self.noise)
         if starts_quick := self.schedule.starts_quick(inputs):
             add_peer()
         # The trials share the features of the quick model, if there is to be one.

@@ -1,14 +1,16 @@
 """The phases in which a network that is being fine-tuned learns from the quick model."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
-import torch
+from numpy.typing import NDArray
 
 from ..corpus.passages import Passage
 from ..models.distributions import split_texts
 from ..models.tagger import Tagger
 from .phase import Phase, Ramp, Sums
+from .prediction import predict_corpus
 from .student import Student
 
 
@@ -27,17 +29,35 @@ class ScreenedPhase(Phase):
         rate: Ramp,
         doubt: Callable[[Passage], Passage],
         guide: Tagger,
+        corpus: Sequence[Passage],
     ) -> None:
         super().__init__([student], steps, rate)
         self.name = name
         self._doubt = doubt
         self._guide = guide
+        self._corpus = corpus
+
+    @cached_property
+    def _unlearned_tags(self) -> NDArray[np.bool_]:
+        """Those of the types on most of whose words the guide disagrees. It is no judge of them.
+
+        Not in `begin`, where the guide of a resumed run has yet to get its weights.
+        """
+        labelled = np.concatenate([passage.certain_tags for passage in self._corpus])
+        found = np.concatenate([b.best_tags() for b in predict_corpus(self._guide, self._corpus)])
+        is_unlearned = np.zeros(len(self._guide.tag_set), dtype=bool)
+        for begin in map(self._guide.tag_set.begin_tag, self._guide.tag_set.labels):
+            own = [begin, begin + 1]
+            is_found = np.isin(found[np.isin(labelled, own)], own)
+            is_unlearned[own] = 2 * is_found.sum() < len(is_found)
+        return is_unlearned
 
     def learn(self, passages: Sequence[Passage], dropout: float) -> Sums:
         tags = self._guide.predict([passage.words for passage in passages]).best_tags()
         screened = []
         for passage, own in zip(passages, split_texts(tags, list(map(len, passages))), strict=True):
             is_disputed = ~passage.allowed[np.arange(len(own)), own]
+            is_disputed &= ~self._unlearned_tags[passage.certain_tags]
             screened.append(
                 Passage(passage.words, self._doubt(passage).allowed | is_disputed[:, None])
             )
@@ -55,6 +75,4 @@ class TaughtPhase(Phase):
 
     def learn(self, passages: Sequence[Passage], dropout: float) -> Sums:
         texts = [passage.words for passage in passages]
-        targets = self._guide.predict(texts).log_marginals().exp()
-        every_word = torch.ones_like(targets[:, 0], dtype=torch.bool)
-        return {"loss": self.students[0].learn_targets(texts, targets, every_word, dropout)}
+        return {"loss": self.students[0].imitate([self._guide], texts, dropout)}

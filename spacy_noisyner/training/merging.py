@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import torch
-
 from ..corpus.passages import Passage
 from .batches import Batches
 from .phase import Network, Phase, Ramp, Sums
@@ -31,10 +29,7 @@ class MergingPhase(Phase):
 
     def learn(self, passages: Sequence[Passage], dropout: float) -> Sums:
         texts = [passage.words for passage in passages]
-        opinions = [teacher.predict(texts).log_marginals().exp() for teacher in self.teachers]
-        targets = torch.stack(opinions).mean(dim=0)
-        every_word = torch.ones_like(targets[:, 0], dtype=torch.bool)
-        return {"loss": self.students[0].learn_targets(texts, targets, every_word, dropout)}
+        return {"loss": self.students[0].imitate(self.teachers, texts, dropout)}
 
     def candidates(self) -> list[Network]:
         return self.networks()[len(self.teachers) :]

@@ -97,7 +97,9 @@ class SCDL:
 
         def on_labels(name: str, steps: range, rate: Ramp) -> Phase:
             if guide and treatment.screens:
-                return ScreenedPhase(name, students[0], steps, rate, doubts[0], guide)
+                return ScreenedPhase(
+                    name, students[0], steps, rate, doubts[0], guide, batches.corpus
+                )
             n_untrained = 1 if guide else len(students)
             return SupervisedPhase(name, students[:n_untrained], steps, rate, doubts[:n_untrained])
 
@@ -198,9 +200,7 @@ class DenoisingPhase(Phase):
         return Passage(passage.words, np.eye(passage.allowed.shape[1], dtype=bool)[tags])
 
     def finalists(self) -> list[Network]:
-        """Beside a fine-tuned network, a frozen one is closer to the labels, and yet worse."""
-        networks = self.results()
-        return [each for each in networks if not each.tagger.encoder.is_frozen] or networks
+        return self.results()
 
     def state(self) -> State:
         return {

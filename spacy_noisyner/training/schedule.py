@@ -48,7 +48,8 @@ class Schedule:
 
     def starts_quick(self, inputs: RunInputs) -> bool:
         """Whether the peer first becomes a quick model, which then guides the first network."""
-        return self.quick_start and bool(inputs.corpus)
+        is_of_use = bool(inputs.trusted) or TREATMENTS[_noise_of(inputs)].screens
+        return self.quick_start and bool(inputs.corpus) and is_of_use
 
     def quick_warm_up(self, batches: Batches) -> int:
         """`quick_steps`, or up to twice as many where entities are sparse."""
@@ -104,9 +105,8 @@ class Schedule:
                 f"{len(ramp.steps):,}, which leaves none for SCDL. Make the run longer than that "
                 "with training.max_epochs or training.max_steps."
             )
-        # After a clean set's phase, the teachers are not the last word anyway. And a guide is
-        # the weaker teacher by then.
-        scdl = replace(self.scdl, merge_share=0.0) if inputs.clean_batches or guide else self.scdl
+        # After a clean set's phase, the teachers are not the last word anyway.
+        scdl = replace(self.scdl, merge_share=0.0) if inputs.clean_batches else self.scdl
         return scdl.phases(students, _noise_of(inputs), inputs.batches, ramp, n_warm_up, guide)
 
 

@@ -64,6 +64,13 @@ class Student:
             texts, lambda tags: soft_label_loss(tags.log_marginals(), targets, selected), dropout
         )
 
+    def imitate(self, teachers: Sequence[Tagger], texts: Sequence[Words], dropout: float) -> Tensor:
+        """Learn the teachers' mean distribution, at every word."""
+        opinions = [teacher.predict(texts).log_marginals().exp() for teacher in teachers]
+        targets = torch.stack(opinions).mean(dim=0)
+        every_word = torch.ones_like(targets[:, 0], dtype=torch.bool)
+        return self.learn_targets(texts, targets, every_word, dropout)
+
     def learn(
         self, texts: Sequence[Words], loss_of: Callable[[TagDistribution], Tensor], dropout: float
     ) -> Tensor:

@@ -100,7 +100,7 @@ def test_the_default_starts_from_the_quick_model_and_ships_it_if_fine_tuning_har
     assert (nlp.meta["noisyner"]["phase"], nlp.meta["noisyner"]["step"]) == ("the quick model", 0)
     assert nlp.meta["performance"]["ents_f"] > 0.9
     rows = srsly.read_jsonl(tmp_path / "run/metrics.jsonl")
-    assert {row["phase"] for row in rows} == {"the quick model", "warm-up", "SCDL"}
+    assert {row["phase"] for row in rows} == {"the quick model", "warm-up", "SCDL", "merging"}
     assert not kept.exists()
 
 
@@ -133,3 +133,10 @@ def test_a_damaged_cache_gives_its_remedy(bert, kept):
     kept.write_bytes(b"no database" * 100)
     with pytest.raises(NoisyNerError, match=r"features\.sqlite.*Delete that file"):
         frozen(bert)
+
+
+def test_no_quick_model_is_trained_where_nothing_would_use_it(make_job, tmp_path, monkeypatch):
+    monkeypatch.setattr(Schedule, "train_quick", None)
+    overrides = {f"{CALLBACK}.quick_start": True, f"{CALLBACK}.noise": "little", "paths.dev": None}
+    model = train_recipe(make_job(tmp_path / "run", overrides))
+    assert srsly.read_json(model / "meta.json")["noisyner"]["phase"] == "plain training"

@@ -137,6 +137,14 @@ def test_few_entities_lengthen_a_phase_up_to_twice(n_entities, epochs):
     assert config["training"]["max_epochs"] == 2 * epochs
 
 
+@pytest.mark.parametrize(("n_entities", "epochs"), [(2000, (3, 9)), (400, (5, 11))])
+def test_a_screened_warm_up_is_shorter_unless_entities_are_few(n_entities, epochs):
+    config = load_recipe("scdl", {})
+    fit_schedule(config, 25, n_entities, {})
+    training = config["training"]
+    assert (training["before_update"]["warmup_epochs"], training["max_epochs"]) == epochs
+
+
 @pytest.mark.parametrize(("steps_in_epoch", "epochs"), [(5000, 3), (40, 3), (12, 10)])
 def test_a_large_corpus_still_gets_the_recipes_least_epochs(steps_in_epoch, epochs):
     config = load_recipe("medical", {})
@@ -147,8 +155,8 @@ def test_a_large_corpus_still_gets_the_recipes_least_epochs(steps_in_epoch, epoc
 @pytest.mark.parametrize(
     ("lang", "choices", "expected"),
     [
-        ("en", (None, None), ["roberta-base", "distilroberta-base"]),
-        ("zh", (None, None), ["bert-base-chinese", "distilbert-base-multilingual-cased"]),
+        ("en", (None, None), ["roberta-base", "roberta-base"]),
+        ("zh", (None, None), ["bert-base-chinese", "bert-base-chinese"]),
         ("de", ("mine", None), ["mine", "mine"]),
         ("de", (None, "mine"), ["xlm-roberta-base", "mine"]),
     ],

@@ -111,7 +111,7 @@ def test_a_run_resumes_on_its_clean_set_too(make_job, corpus, tmp_path, step):
     assert results(broken) == results(whole)
 
 
-@pytest.mark.parametrize(("has_clean", "step"), [(False, 3), (True, 3), (True, 13)])
+@pytest.mark.parametrize(("has_clean", "step"), [(False, 3), (False, 10), (True, 3), (True, 13)])
 def test_a_run_that_starts_quick_resumes_without_training_its_heads_again(
     make_job, tmp_path, monkeypatch, has_clean, step
 ):

@@ -10,6 +10,7 @@ from tests import toy
 from tests.training.test_scdl import B_LOC, B_PER, CORPUS, OUTSIDE, always_predict
 
 RATE = Ramp(range(1), 0)
+NO_NAMES = [CORPUS[0].part(0, 2)]
 
 
 def predicting(encoder, tag, probability):
@@ -19,12 +20,21 @@ def predicting(encoder, tag, probability):
 
 
 @pytest.mark.parametrize(
-    ("guides_tag", "doubted", "learned"),
-    [(OUTSIDE, 0, [0.6, 0.6]), (B_PER, 0, [0.1]), (B_LOC, 0, []), (OUTSIDE, 1, [])],
+    ("guides_tag", "doubted", "corpus", "learned"),
+    [
+        (OUTSIDE, 0, NO_NAMES, [0.6, 0.6]),
+        (OUTSIDE, 1, NO_NAMES, []),
+        (B_LOC, 0, NO_NAMES, []),
+        (B_PER, 0, CORPUS, [0.1]),
+        (B_PER + 1, 0, CORPUS, []),
+        # The guide has not learned PER, so it may not set that aside.
+        (OUTSIDE, 0, CORPUS, [0.6, 0.6, 0.1]),
+        (B_LOC, 0, CORPUS, [0.1]),
+    ],
 )
-def test_only_labels_that_the_guide_agrees_with_are_learned(bert, guides_tag, doubted, learned):
+def test_the_guide_sets_aside_the_labels_it_disputes(bert, guides_tag, doubted, corpus, learned):
     student, guide = Student(predicting(bert, OUTSIDE, 0.6)), predicting(bert, guides_tag, 0.99)
-    phase = ScreenedPhase("", student, RATE.steps, RATE, RandomDoubt(doubted), guide)
+    phase = ScreenedPhase("", student, RATE.steps, RATE, RandomDoubt(doubted), guide, corpus)
     loss = phase.learn(CORPUS * 2, 0.0)["loss"]
     assert loss.item() == pytest.approx(-2 * np.log(learned).sum(), abs=1e-5)
 
