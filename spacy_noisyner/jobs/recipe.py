@@ -161,18 +161,18 @@ def fit_schedule(
         return max(epochs, min(for_entities, 2 * epochs), schedule["phase_epochs"])
 
     fits_warmup = callback.get("warmup_epochs") and WARMUP_EPOCHS not in overrides
-    if overrides.keys().isdisjoint(["training.max_epochs", "training.max_steps"]):
+    fits_length = overrides.keys().isdisjoint(["training.max_epochs", "training.max_steps"])
+    if fits_length:
         if fits_warmup:
             # Labels that a quick model has screened are learned sooner.
             share = 0.5 if callback.get("quick_start") else 1
             callback["warmup_epochs"] = epochs_for(share * schedule["phase_steps"])
-        training["max_epochs"] = epochs_for(schedule["phase_steps"]) + callback.get(
-            "warmup_epochs", 0
-        )
+        n_warm_up = callback.get("warmup_epochs", 0)
+        training["max_epochs"] = n_warm_up + epochs_for(schedule["phase_steps"])
     elif "training.max_epochs" not in overrides:
         training["max_epochs"] = 0
     n_steps = count_steps(config.interpolate()["training"], steps_in_epoch)
-    if fits_warmup:
+    if fits_warmup and not fits_length:
         callback["warmup_epochs"] = max(1, n_steps // (2 * steps_in_epoch))
     if "training.eval_frequency" not in overrides:
         training["eval_frequency"] = math.ceil(n_steps / schedule["evaluations"])

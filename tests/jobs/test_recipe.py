@@ -203,6 +203,8 @@ def test_scdl_learns_with_a_crf_head_alone(make_job, tmp_path):
     recipe.to_disk(tmp_path / "my.cfg", interpolate=False)
     overrides = {"training.before_update.noise": "missing", "training.max_epochs": 12}
     overrides["training.before_update.warmup_epochs"] = 6
+    overrides["training.before_update.peer.encoder.trainable_layers"] = 3
+    overrides["training.before_update.quick_start"] = False
     job = make_job(tmp_path / "run", overrides, recipe=str(tmp_path / "my.cfg"))
     train_recipe(job)
     records = srsly.read_jsonl(job.output / "metrics.jsonl")

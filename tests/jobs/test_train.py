@@ -184,8 +184,8 @@ def test_the_peer_can_win_and_ship(make_job, tmp_path, corpus):
     cannot_learn = {f"{MODEL}.encoder.trainable_layers": 0, f"{MODEL}.head.learn_rate_scale": 0.0}
     nlp = spacy.load(train_recipe(make_job(tmp_path, cannot_learn)))
     assert nlp.meta["noisyner"]["pair"] == 2
-    # Of the two networks, only the peer's block limits its layers.
-    assert nlp.config["components"]["noisy_ner"]["model"]["encoder"]["layers"] == 6
+    # Only the peer's block lets its encoder train.
+    assert nlp.config["components"]["noisy_ner"]["model"]["encoder"]["trainable_layers"] == 3
     assert nlp.get_pipe("noisy_ner").model.encoder.transformer.config.model_type == "roberta"
     assert recorded_f1(nlp) == dev_f1(nlp, corpus) > 0.5
 

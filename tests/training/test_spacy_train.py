@@ -57,7 +57,7 @@ def test_patience_cannot_stop_before_the_clean_set_and_dev_copies_are_never_lear
     overrides |= {f"paths.{side}": str(tmp_path / f"{side}.spacy") for side in ("train", "clean")}
     overrides |= {f"{CALLBACK}.peer.encoder.name": bert, f"{CALLBACK}.clean_epochs": 2}
     overrides |= {f"{CALLBACK}.warmup_epochs": 1, f"{CALLBACK}.noise": "missing"}
-    overrides |= {"training.optimizer.learn_rate": 0.0}
+    overrides |= {"training.optimizer.learn_rate": 0.0, f"{CALLBACK}.quick_start": False}
     overrides |= {"training.patience": 2, "training.eval_frequency": 2}
 
     spacy_train(CONFIGS / "scdl.cfg", tmp_path / "run", overrides=overrides)
