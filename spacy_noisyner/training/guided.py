@@ -17,8 +17,7 @@ from .student import Student
 class ScreenedPhase(Phase):
     """The student learns the labels that the guide agrees with. The others are unknown.
 
-    It ends far ahead of a student that copies the guide, or starts with its head: either comes
-    to make the guide's mistakes, which then leaves SCDL nothing to correct.
+    A student that copied the guide would make its mistakes, and leave SCDL little to correct.
     """
 
     def __init__(
